@@ -1,0 +1,1 @@
+"""Calendars, tasks and notes over CalDAV."""

@@ -1,0 +1,1 @@
+"""Davenport's core: tools, configuration, filter, sanitizer, confirmation and storage."""

@@ -1,0 +1,1 @@
+"""WebDAV discovery, sync, conditional writes and the content-line editor."""

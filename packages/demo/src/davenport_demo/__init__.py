@@ -1,0 +1,1 @@
+"""Embedded servers and an invented person's data."""

@@ -1,0 +1,1 @@
+"""Streamable HTTP, OAuth 2.1 and several people on one deployment."""

@@ -1,0 +1,1 @@
+"""A Nextcloud Passwords vault."""
