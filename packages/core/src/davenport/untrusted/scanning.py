@@ -1,0 +1,5 @@
+from collections.abc import Sequence
+
+
+def scan(texts: Sequence[str]) -> set[tuple[str, int]]:
+    return set()
