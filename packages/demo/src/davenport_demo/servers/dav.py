@@ -1,0 +1,52 @@
+"""Radicale, behind cheroot: its own server closes the connection after every request."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Thread
+
+from cheroot.wsgi import Server
+from radicale import config
+from radicale.app import Application
+
+from davenport_demo.servers import LOOPBACK, silence
+
+
+def add_dav_user(folder: Path, name: str, password: str) -> None:
+    with (folder / "users").open("a", encoding="utf-8") as users:
+        users.write(f"{name}:{password}\n")
+
+
+@contextmanager
+def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
+    """Serve the users and collections in `folder`, and yield the port."""
+    silence("radicale")
+    (folder / "users").touch()
+    settings = config.load()
+    settings.update(
+        {
+            "auth": {
+                "type": "htpasswd",
+                "htpasswd_filename": str(folder / "users"),
+                "htpasswd_encryption": "plain",
+                "delay": "0",
+            },
+            "storage": {"filesystem_folder": str(folder), "filesystem_fsync": "False"},
+        },
+        "Davenport",
+    )
+    server = Server(
+        (LOOPBACK, port),
+        Application(settings),
+        request_queue_size=128,
+        timeout=300,
+        shutdown_timeout=1,
+    )
+    server.prepare()
+    thread = Thread(target=server.serve, daemon=True)
+    thread.start()
+    try:
+        yield int(server.bind_addr[1])
+    finally:
+        server.stop()
+        thread.join()
