@@ -1,0 +1,1 @@
+"""Settings from the environment, config.toml, secret files and the keyring."""

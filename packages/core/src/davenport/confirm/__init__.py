@@ -1,0 +1,1 @@
+"""Getting a yes: by dialog, by page or by token."""

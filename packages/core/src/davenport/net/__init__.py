@@ -1,0 +1,1 @@
+"""The network rules: TLS, origins, retries and refused logins."""

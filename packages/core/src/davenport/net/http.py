@@ -1,0 +1,208 @@
+"""The HTTP client. Reads are retried; a write is sent once; credentials stay at their origin."""
+
+import asyncio
+import base64
+import logging
+import random
+import ssl
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from urllib.parse import urljoin, urlsplit
+
+import httpx
+
+from davenport.config.values import is_loopback
+from davenport.errors import AuthFailed, Forbidden, OutcomeUnknown, TooLarge, Unreachable
+from davenport.net.credentials import Credential
+from davenport.net.failures import unreachable
+from davenport.net.origins import may_receive_credentials
+
+log = logging.getLogger(__name__)
+
+RESPONSE_BYTES = 256 << 20
+SILENCE_SECONDS = 20.0
+CONNECT_SECONDS = 8.0
+RETRY_AFTER_SECONDS = 30.0
+READ_ATTEMPTS = 3
+REDIRECTS = 5
+
+_BUSY = {429, 502, 503, 504}
+_MOVED = {301, 302, 303, 307, 308}
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    url: str
+    """After any redirect: what the hrefs inside are relative to."""
+    headers: Mapping[str, str]
+    """With names in lower case."""
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    content: bytes
+    seconds: float
+    limit: int = RESPONSE_BYTES
+
+
+SignIn = Callable[[Callable[[Credential], Awaitable[Response]]], Awaitable[Response]]
+
+
+class Http:
+    """Give readers only `read`. Any status that neither method raises for is the caller's."""
+
+    def __init__(
+        self,
+        url: str,
+        sign_in: SignIn,
+        tls_context: Callable[..., ssl.SSLContext],
+        verify: bool,
+        redirects: bool,
+        refuses_login: Callable[[Response], bool],
+    ) -> None:
+        self._url = url
+        self._host = urlsplit(url).netloc
+        self._sign_in = sign_in
+        self._tls_context = tls_context
+        self._verify = verify
+        self._redirects = redirects
+        self._refuses_login = refuses_login
+
+    async def read(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        content: bytes = b"",
+        seconds: float = SILENCE_SECONDS,
+        limit: int = RESPONSE_BYTES,
+    ) -> Response:
+        """Send a request that changes nothing. A server that stays busy raises Unreachable."""
+        request = _Request(method, urljoin(self._url, url), headers or {}, content, seconds, limit)
+        failure, patience = Unreachable(), RETRY_AFTER_SECONDS
+        for attempt in range(1, READ_ATTEMPTS + 1):
+            pause = random.uniform(0.05, 0.15) * attempt**2
+            try:
+                response = await self._follow(request)
+            except httpx.TimeoutException:
+                raise unreachable(self._host, TimeoutError()) from None
+            except (httpx.RequestError, ssl.SSLError) as error:
+                failure = unreachable(self._host, error)
+            else:
+                if response.status not in _BUSY:
+                    return response
+                failure = self._busy(response)
+                if (asked := response.headers.get("retry-after", "")).isdecimal():
+                    pause = min(float(asked), RETRY_AFTER_SECONDS)
+            patience -= pause
+            if attempt == READ_ATTEMPTS or patience < 0:
+                break
+            await asyncio.sleep(pause)
+        raise failure
+
+    async def write(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        content: bytes = b"",
+        seconds: float = SILENCE_SECONDS,
+    ) -> Response:
+        """Send a request once. Unreachable means that nothing was written."""
+        request = _Request(method, urljoin(self._url, url), headers or {}, content, seconds)
+        try:
+            response = await self._follow(request)
+        except _NEVER_SENT as error:
+            raise unreachable(self._host, error) from None
+        except (httpx.RequestError, ssl.SSLError, TooLarge):
+            raise OutcomeUnknown(f"The answer of {self._host} to a write was lost.") from None
+        if response.status == 429:
+            raise self._busy(response)
+        if response.status >= 500 and response.status not in (501, 507):
+            raise OutcomeUnknown(f"{self._host} answered a write with HTTP {response.status}.")
+        return response
+
+    async def close(self) -> None:
+        if "_client" in vars(self):
+            await self._client.aclose()
+
+    @cached_property
+    def _client(self) -> httpx.AsyncClient:
+        parts = urlsplit(self._url)
+        return httpx.AsyncClient(
+            verify=self._tls_context(verify=self._verify),
+            # A proxy must see no plaintext credentials, and cannot reach our loopback.
+            trust_env=parts.scheme == "https" and not is_loopback(parts.hostname or ""),
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            # Compression makes servers alter ETags, and lets a small body fill the memory.
+            headers={"User-Agent": "Davenport", "Accept-Encoding": "identity"},
+            limits=httpx.Limits(max_connections=8, keepalive_expiry=240),
+        )
+
+    async def _follow(self, request: _Request) -> Response:
+        """Redirects are followed here because httpx would turn PROPFIND into GET."""
+        for _ in range(REDIRECTS):
+            response = await self._signed(request)
+            if response.status not in _MOVED or "location" not in response.headers:
+                return response
+            if not self._redirects:
+                raise Forbidden(f"{self._host} redirects elsewhere. Configure the final address.")
+            request = replace(request, url=urljoin(request.url, response.headers["location"]))
+        raise Unreachable(f"{self._host} redirects in a loop. Check the configured address.")
+
+    async def _signed(self, request: _Request) -> Response:
+        if not may_receive_credentials(request.url, self._url):
+            raise Forbidden(
+                f"{self._host} points to another origin, and credentials go only to the configured "
+                "one. If the other is right, configure its address."
+            )
+
+        async def attempt(credential: Credential) -> Response:
+            response = await self._send(request, _authorization(credential))
+            if self._refuses_login(response):
+                raise AuthFailed(
+                    f"{self._host} refused the login. Ask the person to check the user name and "
+                    "the app password, or to run `davenport doctor`."
+                )
+            return response
+
+        return await self._sign_in(attempt)
+
+    async def _send(self, request: _Request, authorization: str) -> Response:
+        started = time.perf_counter()
+        async with self._client.stream(
+            request.method,
+            request.url,
+            headers={**request.headers, "Authorization": authorization},
+            content=request.content,
+            timeout=httpx.Timeout(request.seconds, connect=CONNECT_SECONDS, pool=None),
+        ) as reply:
+            body = bytearray()
+            async for chunk in reply.aiter_bytes():
+                body += chunk
+                if len(body) > request.limit:
+                    raise TooLarge(f"{self._host} sent more than {request.limit:,} bytes.")
+        milliseconds = (time.perf_counter() - started) * 1000
+        log.debug("%s %d %.0f ms", request.method, reply.status_code, milliseconds)
+        return Response(reply.status_code, request.url, dict(reply.headers), bytes(body))
+
+    def _busy(self, response: Response) -> Unreachable:
+        return Unreachable(f"{self._host} is busy (HTTP {response.status}). Try again later.")
+
+
+def _authorization(credential: Credential) -> str:
+    if credential.bearer:
+        return f"Bearer {credential.secret}"
+    pair = f"{credential.login}:{credential.secret}".encode()
+    return f"Basic {base64.b64encode(pair).decode()}"

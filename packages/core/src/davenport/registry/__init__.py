@@ -1,0 +1,1 @@
+"""From a typed function to a listed, validated and rendered tool."""

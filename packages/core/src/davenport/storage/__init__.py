@@ -1,0 +1,1 @@
+"""What Davenport keeps on disk, and the key that protects it."""

@@ -1,0 +1,139 @@
+"""One person's accounts and stores, each opened on first use."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from davenport.account import Account
+from davenport.errors import NotConfigured
+from davenport.storage.files import Files, FolderFiles
+from davenport.storage.key import Key, load_key
+from davenport.storage.leases import FileLeases, Leases, ProcessLeases
+from davenport.storage.records import Records
+
+if TYPE_CHECKING:
+    from davenport.config.loading import Config
+    from davenport.confirm.approvals import Approvals
+    from davenport.provider import Connection, Provider
+    from davenport.storage.state import State
+
+
+@dataclass(frozen=True)
+class Link:
+    account: Account[Any]
+    connection: Connection[Any, Any]
+
+
+class Workspace:
+    """The person at this machine. Hosted mode has a subclass for each person who signs in."""
+
+    hosted = False
+    person = "local"
+    """Scopes everything in the state database."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._links: dict[tuple[str, str], Link] = {}
+        self._retiring: set[asyncio.Task[None]] = set()
+        self._memory_leases: defaultdict[str, Leases] = defaultdict(ProcessLeases)
+        self._key: Key | None = None
+        self._state: State | None = None
+        self._opening = asyncio.Lock()
+        self.applying: set[asyncio.Task[Any]] = set()
+        """Writes under way. They outlive their call, and closing waits for them."""
+
+    def link(self, provider: Provider, name: str) -> Link:
+        link = self._links.get((provider.name, name))
+        if link and link.account.lost_its_mirror:
+            self._retire(link)
+            link = None
+        if link is None:
+            link = self._links[provider.name, name] = self._connect(provider, name)
+        return link
+
+    async def key(self) -> Key:
+        if self._key is None:
+            given = self.config.general.key
+            text = given.get_secret_value() if given else None
+            self._key = await asyncio.to_thread(load_key, self.config.home, text)
+        return self._key
+
+    async def state(self) -> State:
+        async with self._opening:
+            if self._state is None:
+                self._state = await asyncio.to_thread(self._open_state, await self.key())
+        return self._state
+
+    def has_state(self) -> bool:
+        return bool(self._state or self.config.general.database_url or self._state_file.exists())
+
+    def records(self, kind: str) -> Records:
+        return Records(self.state, self.person, kind, self.has_state)
+
+    def leases(self, account: str) -> Leases:
+        return FileLeases(self.config.home.locks, account)
+
+    def mirror_leases(self, account: str) -> Leases:
+        if self.mirror_folder is None:
+            return self._memory_leases[account]
+        return FileLeases(self.config.home.locks, f"{account}-mirror")
+
+    @property
+    def mirror_folder(self) -> Path | None:
+        return None if self.config.general.mirror == "memory" else self.config.home.cache / "mirror"
+
+    @cached_property
+    def files(self) -> Files:
+        folder = self.config.general.files_dir or self.config.home.state / "files"
+        return FolderFiles(self.records("staged"), folder.absolute())
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        from davenport.confirm.loopback import LoopbackApprovals
+
+        return LoopbackApprovals()
+
+    async def close(self) -> None:
+        await asyncio.gather(*self.applying, return_exceptions=True)
+        while self._links:
+            self._retire(self._links.popitem()[1])
+        await asyncio.gather(*self._retiring, return_exceptions=True)
+        if "approvals" in vars(self):
+            await self.approvals.close()
+        if self._state:
+            self._state.close()
+
+    @property
+    def _state_file(self) -> Path:
+        return self.config.home.state / "state.db"
+
+    def _open_state(self, key: Key) -> State:
+        from davenport.storage.state import State
+
+        url = self.config.general.database_url
+        return State.open(url.get_secret_value() if url else self._state_file, key)
+
+    def _connect(self, provider: Provider, name: str) -> Link:
+        (config,) = (c for c in self.config.accounts_of(provider.name) if c.name == name)
+        account: Account[Any] = Account(self, provider, config)
+        try:
+            return Link(account, provider.connect(account))
+        except ModuleNotFoundError as error:
+            raise missing_extra(provider.name, error) from None
+
+    def _retire(self, link: Link) -> None:
+        task = asyncio.create_task(link.account.close())
+        self._retiring.add(task)
+        task.add_done_callback(self._retiring.discard)
+
+
+def missing_extra(extra: str, error: ModuleNotFoundError) -> NotConfigured:
+    return NotConfigured(
+        f"The `{extra}` extra is not installed ({error.name} is missing). Install Davenport again "
+        f"with it; in a checkout: pip install '.[{extra}]'"
+    )
