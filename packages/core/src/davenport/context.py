@@ -68,7 +68,7 @@ class Context:
     def accounts(self, provider: Provider) -> Accounts[Any]:
         names = self.account_names(provider)
         if not names:
-            raise self._no_account(provider)
+            raise self.no_account(provider)
         links = {name: self.workspace.link(provider, name) for name in names}
         return Accounts(
             readers={name: link.connection.reader for name, link in links.items()},
@@ -90,7 +90,7 @@ class Context:
 
         return admits
 
-    def _no_account(self, provider: Provider) -> Exception:
+    def no_account(self, provider: Provider) -> Exception:
         if others := self.workspace.config.accounts_of(provider.name):
             names = ", ".join(account.name for account in others)
             return InvalidInput(f"No {provider.name} account has that name. Use one of: {names}.")

@@ -58,3 +58,7 @@ class NotConfigured(DavenportError):
 
 class ConfigError(NotConfigured):
     pass
+
+
+class MirrorLost(Exception):
+    """A mirror was deleted or damaged. Nobody is told: core connects anew and calls again."""

@@ -119,8 +119,7 @@ class Workspace:
         return State.open(url.get_secret_value() if url else self._state_file, key)
 
     def _connect(self, provider: Provider, name: str) -> Link:
-        (config,) = (c for c in self.config.accounts_of(provider.name) if c.name == name)
-        account: Account[Any] = Account(self, provider, config)
+        account: Account[Any] = Account(self, provider, self.config.account(provider.name, name))
         try:
             return Link(account, provider.connect(account))
         except ModuleNotFoundError as error:

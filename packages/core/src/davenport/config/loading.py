@@ -64,6 +64,9 @@ class Config:
     def accounts_of(self, provider: str) -> list[AccountConfig]:
         return [account for account in self.accounts if account.provider == provider]
 
+    def account(self, provider: str, name: str) -> AccountConfig:
+        return next(account for account in self.accounts_of(provider) if account.name == name)
+
     @cached_property
     def timezone(self) -> ZoneInfo:
         if self.general.timezone:
@@ -77,7 +80,11 @@ class Config:
             raise ConfigError(message) from error
 
 
-def load_config(providers: Sequence[Provider], *, with_accounts: bool = True) -> Config:
+def load_config(
+    providers: Sequence[Provider], *, alone: str = "", with_accounts: bool = True
+) -> Config:
+    """With `alone`, the settings of the other providers are neither read nor checked."""
+    providers = [provider for provider in providers if alone in ("", provider.name)]
     home = Home.locate()
     file = _read_file(home.config_file)
     tables = _table(file.pop("accounts", {}), "accounts")

@@ -53,7 +53,8 @@ class Credentials:
                 return Credential(settings.login, password)
         elif settings.token_field and (token := await self.secret(settings.token_field)):
             return Credential("", token, bearer=True)
+        variables = settings.variables(self._provider.prefix)
         raise NotConfigured(
             f"The {self._provider.name} account has no login and password. Ask the person to run "
-            f"`davenport setup` in a terminal, or to set {settings.variables(self._provider.prefix)}."
+            f"`davenport setup` in a terminal, or to set {variables}."
         )

@@ -22,7 +22,7 @@ _CHECK = 4
 
 @dataclass(frozen=True)
 class Page(Generic[T]):
-    """As a result's field it becomes the list, with `count`, `total` and `next_cursor` beside it."""
+    """In a result it becomes the list, with `count`, `total` and `next_cursor` beside it."""
 
     items: Sequence[T]
     keys: Sequence[SortKey]

@@ -6,7 +6,7 @@ Times move into the person's zone. A trailing underscore is dropped from a field
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 from enum import Enum
@@ -16,6 +16,7 @@ from typing import Any
 from davenport.changes import Secret
 from davenport.gaps import Gap
 from davenport.registry.paging import Page
+from davenport.untrusted import Own
 
 PAGE_BYTES = 10_000
 
@@ -46,16 +47,17 @@ def _layout(kind: type) -> tuple[tuple[str, str, bool], ...]:
 class Rendering:
     """One result's JSON, and what was met on the way."""
 
-    def __init__(self, zone: tzinfo) -> None:
+    def __init__(self, zone: tzinfo, reword: Callable[[str], str]) -> None:
         self.images: list[Image] = []
         self.secrets: list[str] = []
         self._zone = zone
+        self._reword = reword
 
     def result(self, value: object, gaps: Sequence[Gap]) -> dict[str, Any]:
         data: dict[str, Any] = self._render(value) or {}
         if gaps:
             data["complete"] = False
-            data["gaps"] = list(dict.fromkeys(gap.reason for gap in gaps))
+            data["gaps"] = list(dict.fromkeys(self._reword(gap.reason) for gap in gaps))
         if stale := [gap.stale_since for gap in gaps if gap.stale_since]:
             data["stale_since"] = self._render(min(stale))
         return data
@@ -68,7 +70,7 @@ class Rendering:
         if isinstance(value, str):
             if isinstance(value, Secret):
                 self.secrets.append(value)
-            return value
+            return Own(self._reword(value)) if isinstance(value, Own) else value
         if isinstance(value, date):
             return self._time(value)
         if isinstance(value, Image):
@@ -94,7 +96,8 @@ class Rendering:
 
     def _fields(self, value: object) -> dict[str, Any]:
         data: dict[str, Any] = {}
-        for name, key, false_is_default in _layout(type(value)):
+        kind: type = type(value)
+        for name, key, false_is_default in _layout(kind):
             part = getattr(value, name)
             if isinstance(part, Page):
                 data |= self._page(key, part)

@@ -73,6 +73,6 @@ def _describe(annotation: Any, inside: tuple[type, ...]) -> Schema:
             return {"type": name}
     if issubclass(kind, Page | Sequence | Set):
         return {"type": "array", "items": _describe(parts[0], inside) if parts else {}}
-    if is_dataclass(kind):
+    if hasattr(kind, "__dataclass_fields__"):
         return output_schema(kind, inside) if inside else input_schema(fields_of(kind))
     return {"type": "object"} if issubclass(kind, Mapping) else {}

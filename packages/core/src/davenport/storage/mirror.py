@@ -14,7 +14,7 @@ import sqlcipher3
 from filelock import FileLock
 
 from davenport.config.home import private_folder
-from davenport.errors import Unreachable
+from davenport.errors import MirrorLost, Unreachable
 from davenport.ids import digest
 from davenport.storage.key import Key
 
@@ -24,10 +24,6 @@ Database = sqlite3.Connection  # sqlcipher3 has the same interface, but no types
 CACHE_KILOBYTES = 16_000
 _DAMAGED = ("not a database", "corrupt")
 _OUT_OF_ROOM = ("disk is full", "disk I/O error", "unable to open", "readonly", "is locked")
-
-
-class MirrorLost(Exception):
-    """The file was deleted or damaged. Core connects the account anew; providers let it pass."""
 
 
 class _Lane:

@@ -1,0 +1,3 @@
+from davenport.launch import main
+
+main()
