@@ -23,8 +23,7 @@ def clean(text: str) -> str:
 
 def one_line(text: str, limit: int = 80) -> str:
     """The cleaned text on one line of at most `limit` characters."""
-    line = " ".join(strip_invisible(text).split())
-    line = _defuse(line)
+    line = _defuse(" ".join(strip_invisible(text).split()))
     if len(line) <= limit:
         return line
     # A cut can strand a joiner or leave a tag open.
@@ -51,7 +50,11 @@ def _live_tag() -> re.Pattern[str]:
     without_values = r"[^<>=]*+>"  # <b>, <Ann Lee>, <ann@example.org>
     # <https://example.org/?a=b> or a message id. To a browser, a slash starts an attribute.
     one_word = r"""(?:[^\s<>/"']|/(?!(?:style|background|on[a-z]{3,30})=))*+>"""
+    # What `visible_html` writes. JSON will escape the quotes, so a value may hold no space.
+    attribute = r'href="(?:https?|mailto|tel):[^\s<>"]*+"|(?:colspan|rowspan|start)="\d++"'
+    bare = rf"\w++(?: (?:{attribute}))++>"
+    inert = f"{without_values}|{one_word}|{bare}"
     return re.compile(
-        rf"<(?=!--|(?:{_ACTIVE_ELEMENTS})[\s/>]|(?=[a-z])(?!{without_values}|{one_word}))",
+        rf"<(?=!--|(?:{_ACTIVE_ELEMENTS})[\s/>]|(?=[a-z])(?!{inert}))",
         re.IGNORECASE | re.ASCII,
     )

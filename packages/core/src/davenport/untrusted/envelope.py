@@ -19,6 +19,7 @@ _MAX_ERROR = 2000
 _MAX_IDS_IN_WARNING = 10
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_as_str = str.__str__  # The characters of a subclass, whatever its own __str__ says.
 
 
 class Exact(str):
@@ -109,8 +110,8 @@ class _Walk:
         if isinstance(value, Exact):
             return self._exact(value, owner)
         if isinstance(value, Own):
-            return clean(str(value))
-        return self._text(str(value), owner) if isinstance(value, str) else value
+            return clean(_as_str(value))
+        return self._text(_as_str(value), owner) if isinstance(value, str) else value
 
     def _key(self, key: str, owner: object) -> str:
         self._keys[key] = name = self._cleaned(str(key), owner)
@@ -138,7 +139,7 @@ class _Walk:
         if "\n" in text:  # A document, such as an exported card, deserves its warnings.
             self._texts.append(clean(text))
             self._owners.append(owner)
-        return str.__str__(text)
+        return _as_str(text)
 
 
 def _warning(shape: str, owners: list[object]) -> str:

@@ -17,7 +17,7 @@ _NEVER_NEEDED = (
 _SOMETIMES_NEEDED = (
     r"\u180b-\u180f\u200c\u200d\ufe00-\ufe02\ufe0e\ufe0f\U000e0061-\U000e007f\U000e0100-\U000e011f"
 )
-_LINE_BREAKS = r"\r\x0b\x0c\x85\u2028\u2029"
+_LINE_BREAKS = "\r\x0b\x0c\x85\u2028\u2029"
 INVISIBLE = f"[{_NEVER_NEEDED}{_SOMETIMES_NEEDED}{_LINE_BREAKS}]"
 
 _JOINING_SCRIPTS = (
@@ -34,8 +34,9 @@ def strip_invisible(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if not _has_invisible(text):
         return text
-    text = re.sub(f"[{_LINE_BREAKS}]", "\n", text)
-    text = re.sub(f"[{_NEVER_NEEDED}]+", "", text)
+    for line_break in _LINE_BREAKS:
+        text = text.replace(line_break, "\n")
+    text = re.sub(f"[{_NEVER_NEEDED}]", "", text)
     if re.search(f"[{_SOMETIMES_NEEDED}]", text):
         text = _needed_or_not().sub(r"\1", text)
     return text
@@ -47,14 +48,14 @@ def conceals(text: str) -> bool:
     Soft hyphens, direction marks and the padding after a newsletter's preview are ordinary.
     """
     signs = (
-        r"(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e]"  # text in tag characters
-        r"|[\U000e0020-\U000e007e]{7}"  # ... or posing as a flag
-        r"|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4}"  # bytes in variation selectors
-        r"|[\u200b-\u200d\u2060-\u2064]{24}"  # bits in zero-width characters
-        r"|\u202e|\x1b\["  # reversed text, terminal commands
-        r"|[A-Za-z][\u200b-\u200d\u2060-\u2064\ufeff]{1,23}[A-Za-z]"  # a word split to pass filters
+        r"(?<=(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e])",  # text in tags
+        r"[\U000e0020-\U000e007e]{6}",  # ... or posing as a flag
+        r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]{3}",  # bytes in variation selectors
+        r"[\u200b-\u200d\u2060-\u2064]{23}",  # bits in zero-width characters
+        r"(?<=\u202e)|(?<=\x1b)\[",  # reversed text, terminal commands
+        r"(?<=[A-Za-z][\u200b-\u200d\u2060-\u2064\ufeff])[\u200b-\u200d]*+[A-Za-z]",  # split words
     )
-    return re.search(signs, text) is not None
+    return re.search(f"{INVISIBLE}(?:{'|'.join(signs)})", text) is not None
 
 
 def _has_invisible(text: str) -> bool:
