@@ -1,6 +1,7 @@
 """Radicale, behind cheroot: its own server closes the connection after every request."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
@@ -15,6 +16,17 @@ from davenport_demo.servers import LOOPBACK, silence
 def add_dav_user(folder: Path, name: str, password: str) -> None:
     with (folder / "users").open("a", encoding="utf-8") as users:
         users.write(f"{name}:{password}\n")
+
+
+def add_collection(
+    folder: Path, path: str, properties: Mapping[str, str], items: Mapping[str, bytes]
+) -> None:
+    """Write a collection in Radicale's documented storage format."""
+    collection = folder / "collection-root" / path
+    collection.mkdir(parents=True)
+    (collection / ".Radicale.props").write_text(json.dumps(properties), encoding="utf-8")
+    for name, data in items.items():
+        (collection / name).write_bytes(data)
 
 
 @contextmanager
