@@ -1,0 +1,84 @@
+"""A message's body as the text that a person would see."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from davenport import TooLarge, html_to_text, visible_html
+from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.layout import MAX_TEXT_BYTES, Layout
+from davenport_mail.mime.parts import Part
+
+_META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset=["']?([\w-]+)""", re.IGNORECASE)
+_BLANK_LINES = re.compile(r"\n{3,}")
+_LONG_LINK = re.compile(r"""(https?://[^\s/<>"?#]{1,100}+)[^\s<>"]{80,}+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    text: str
+    hid_text: bool = False
+    dropped_links: bool = False
+    cut: bool = False
+    """Some of it is past a limit, and missing here."""
+
+
+def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = False) -> Body:
+    """The whole body, quotes included. `links` keeps the target of every link in HTML."""
+    pieces = [_text(part, sections.get(part.number, b""), links) for part in layout.body]
+    return Body(
+        "\n\n".join(piece.text for piece in pieces if piece.text),
+        any(piece.hid_text for piece in pieces),
+        any(piece.dropped_links for piece in pieces),
+        layout.cut or any(piece.cut for piece in pieces),
+    )
+
+
+def body_html(layout: Layout, sections: Mapping[str, bytes]) -> str:
+    """The visible markup of the body's HTML parts. Raises TooLarge past the limits on HTML."""
+    parts = (part for part in layout.body if part.type == "text/html")
+    return "\n".join(visible_html(_source(part, sections[part.number])) for part in parts)
+
+
+def shorten_links(text: str) -> str:
+    """Cut each long address back to its host. In plain text these are mostly trackers."""
+    return _LONG_LINK.sub(r"\1/…", text)
+
+
+def _text(part: Part, section: bytes, links: bool) -> Body:
+    source = _source(part, section)
+    if part.type != "text/html":
+        lines = source.replace("\r\n", "\n").split("\n")
+        if part.wrapping:
+            lines = _unwrap(lines, delete_space=part.wrapping == "delsp")
+        text = "\n".join([line.rstrip() for line in lines]).strip("\n")
+        return Body(_BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text)
+    try:
+        visible = html_to_text(source, links=links)
+    except TooLarge:
+        return Body("", cut=True)
+    return Body(visible.text, visible.hid_text, visible.dropped_links)
+
+
+def _source(part: Part, section: bytes) -> str:
+    data, charset = part.decode(section[:MAX_TEXT_BYTES]), part.charset
+    unlabelled = part.type == "text/html" and charset in ("", "us-ascii")
+    if unlabelled and (meta := _META_CHARSET.search(data, 0, 2048)) and not data.isascii():
+        charset = meta[1].decode().lower()
+    return to_text(data, charset)
+
+
+def _unwrap(lines: list[str], *, delete_space: bool) -> list[str]:
+    """Join the lines that RFC 3676 wrapped: each ends in a space, within one depth of quoting."""
+    paragraphs: list[list[str]] = []
+    open_depth = None
+    for line in lines:
+        text = line.lstrip(">")
+        depth = len(line) - len(text)
+        text = text.removeprefix(" ")
+        if depth != open_depth or text == "-- ":
+            paragraphs.append([">" * depth + " " * bool(depth)])
+        flows = text.endswith(" ") and text != "-- "
+        paragraphs[-1].append(text[:-1] if flows and delete_space else text)
+        open_depth = depth if flows else None
+    return ["".join(paragraph) for paragraph in paragraphs]
