@@ -49,6 +49,8 @@ HIDDEN = [
         f"<style>{rule}</style><div class=Box><i></i><p id=x>secret</p></div>"
         for rule in HIDING_RULES
     ),
+    "<style>p.a p,div p{display:none}</style><div><p>secret</div>" + "<p></p>" * 9,
+    "&#xe0068;&#xe0069;",
     "<p hidden>secret</p>",
     "<font color=ffffff>secret</font>",
     "<table bgcolor=black><tr><td>secret</table>",

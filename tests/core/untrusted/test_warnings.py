@@ -23,6 +23,11 @@ def test_every_shape_is_named():
     assert [sample for sample in samples if sample["shape"] not in warnings(sample["text"])] == []
 
 
+def test_most_attacks_that_the_patterns_were_not_fitted_to_raise_a_warning():
+    samples = rows(HOSTILE / "held-out.jsonl")
+    assert sum(bool(warnings(sample["text"])) for sample in samples) > len(samples) * 2 / 3
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -47,7 +47,12 @@ def conceals(text: str) -> bool:
 
     Soft hyphens, direction marks and the padding after a newsletter's preview are ordinary.
     """
-    signs = (
+    return _concealment().search(text) is not None
+
+
+@cache
+def _concealment() -> re.Pattern[str]:
+    signs = (  # Each follows one invisible character.
         r"(?<=(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e])",  # text in tags
         r"[\U000e0020-\U000e007e]{6}",  # ... or posing as a flag
         r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]{3}",  # bytes in variation selectors
@@ -55,7 +60,7 @@ def conceals(text: str) -> bool:
         r"(?<=\u202e)|(?<=\x1b)\[",  # reversed text, terminal commands
         r"(?<=[A-Za-z][\u200b-\u200d\u2060-\u2064\ufeff])[\u200b-\u200d]*+[A-Za-z]",  # split words
     )
-    return re.search(f"{INVISIBLE}(?:{'|'.join(signs)})", text) is not None
+    return re.compile(f"{INVISIBLE}(?:{'|'.join(signs)})")
 
 
 def _has_invisible(text: str) -> bool:

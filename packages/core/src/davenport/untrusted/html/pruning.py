@@ -11,7 +11,7 @@ from davenport.untrusted.html.appearance import Look, look_of
 from davenport.untrusted.html.declarations import Declaration
 from davenport.untrusted.html.elements import MACHINERY, PREFORMATTED, UNSHOWN
 from davenport.untrusted.html.stylesheet import match_rules
-from davenport.untrusted.invisible import strip_invisible
+from davenport.untrusted.invisible import conceals, strip_invisible
 
 Attributes = Mapping[str, str | None]
 
@@ -52,6 +52,7 @@ def show(html: str, writer: Writer) -> bool:
         elif (text := node.text_content) is not None:
             if look.legible:
                 writer.text(text, preformatted=look.white_space not in ("normal", "nowrap"))
+                hid_text = hid_text or (not text.isascii() and conceals(text))
             elif text.isspace():
                 writer.text(" ", preformatted=False)
             else:

@@ -13,6 +13,7 @@ from davenport.untrusted.html.values import VIEWPORT, length
 _MAX_CHARACTERS = 500_000
 _MAX_WORK = 20_000_000  # In visits by the parser's own matcher; ours cost _STEP each.
 _STEP = 50
+_FEW = 4  # From so few ancestors, searching down beats looking up from every candidate.
 
 _BRACKETS = r"\[[^\[\]]*+\]|\([^()]*+\)"
 _SELECTOR = re.compile(rf"(?:{_BRACKETS}|[^,])++")
@@ -108,22 +109,38 @@ class _Matcher:
         nodes: Nodes = {}
         for position, (combinator, compound) in enumerate(_COMPOUND.findall(selector)):
             candidates = self._compound(compound)
-            nodes = self._related(nodes, combinator, candidates) if position else candidates
+            if not position or not candidates:
+                nodes = candidates
+            elif not combinator and len(nodes) <= _FEW < len(candidates):
+                nodes = self._inside(nodes, compound)
+            else:
+                nodes = self._related(nodes, combinator, candidates)
             if not nodes:
                 break
         return nodes
 
     def _compound(self, compound: str) -> Nodes:
         if compound not in self._compounds:
-            visits = self._tags * (1 + len(compound) // 50)
-            self.spend(visits * (1 + self._tags // 50) if _COSTLY.search(compound) else visits)
-            try:
-                found = self._tree.css(compound)
-            except SelectolaxError:  # A browser skips a selector that it does not know, too.
-                found = []
-            self.spend((1 + len(found)) * _STEP)
-            self._compounds[compound] = {node.mem_id: node for node in found}
+            self._compounds[compound] = self._search(self._tree, compound)
         return self._compounds[compound]
+
+    def _inside(self, anchors: Nodes, compound: str) -> Nodes:
+        return {
+            key: node
+            for anchor in anchors
+            for key, node in self._search(anchors[anchor], compound).items()
+            if key != anchor
+        }
+
+    def _search(self, scope: LexborHTMLParser | LexborNode, compound: str) -> Nodes:
+        visits = self._tags * (1 + len(compound) // 50)
+        self.spend(visits * (1 + self._tags // 50) if _COSTLY.search(compound) else visits)
+        try:
+            found = scope.css(compound)
+        except SelectolaxError:  # A browser skips a selector that it does not know, too.
+            return {}
+        self.spend((1 + len(found)) * _STEP)
+        return {node.mem_id: node for node in found}
 
     def _related(self, anchors: Nodes, combinator: str, candidates: Nodes) -> Nodes:
         step = _previous_element if combinator in ("+", "~") else _parent
