@@ -1,1 +1,13 @@
-"""WebDAV discovery, sync, conditional writes and the content-line editor."""
+"""What contacts and calendar share: the content-line editor, and a checked mirror of a DAV server.
+
+    lines, components   read and edit vCard and iCalendar, byte for byte
+    store               the reader: collections, checked queries, single items
+    steps               writes and their reversal, for the writer
+
+Only the settings are imported here, because this module is loaded at start-up.
+"""
+
+from davenport import AllowList
+from davenport_dav.settings import DavSettings
+
+__all__ = ["AllowList", "DavSettings"]

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
+from davenport import TooLarge
 from davenport_dav.lines import CRLF, Line
 
 MAX_BYTES = 32 * 2**20
@@ -173,7 +174,7 @@ class _Open:
 def parse(data: bytes) -> Component:
     """Read a file. A missing END is forgiven, and a line that makes no sense is kept unread."""
     if len(data) > MAX_BYTES:
-        raise ValueError(f"The item is larger than {MAX_BYTES >> 20} MB.")
+        raise TooLarge(f"The item is larger than {MAX_BYTES >> 20} MB.")
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     stack = [_Open("", mark)]
 
@@ -193,7 +194,7 @@ def parse(data: bytes) -> Component:
             if depth and [each.name for each in stack[-1].children[-1:]] != ["AGENT"]:
                 close(depth)
             if len(stack) > MAX_DEPTH:
-                raise ValueError(f"The item nests more than {MAX_DEPTH} components.")
+                raise TooLarge(f"The item nests more than {MAX_DEPTH} components.")
             stack.append(_Open(name, line.raw))
         elif depth:
             close(depth, line.raw)
@@ -209,7 +210,7 @@ def _read_lines(data: bytes) -> Iterator[Line]:
     rows: list[bytes] = []
     for count, found in enumerate(_LOGICAL_LINE.finditer(data)):
         if count == MAX_LINES:
-            raise ValueError(f"The item has more than {MAX_LINES:,} lines.")
+            raise TooLarge(f"The item has more than {MAX_LINES:,} lines.")
         line = Line(found[0])
         if current and _continues(current, rows[-1], line):
             rows.append(line.raw)

@@ -16,6 +16,8 @@ from urllib.parse import unquote_to_bytes
 import webencodings
 from vobject.base import parseParams
 
+from davenport import InvalidInput
+
 CRLF = b"\r\n"
 FOLD_AT = 75
 
@@ -230,7 +232,7 @@ class Line:
             encoded = binascii.b2a_qp(value.replace("\n", "\r\n").encode(), True, False)
             return cls(start + b":" + re.sub(rb"\r?\n", CRLF, encoded) + CRLF)
         if "\n" in value or "\r" in value:
-            raise ValueError("A line break is not allowed in this value.")
+            raise InvalidInput("A line break is not allowed in this value.")
         return cls(_fold(start + b":" + value.encode()))
 
 
@@ -247,9 +249,14 @@ def split(value: str, separator: str) -> list[str]:
 
 
 def _decode(data: bytes, label: str | None) -> str:
-    """Both formats are UTF-8 unless a line says otherwise."""
-    encoding = webencodings.lookup(label) if label else None
-    return str(webencodings.decode(data, encoding or webencodings.UTF8)[0])
+    """Both formats are UTF-8 unless a line says otherwise, or Outlook wrote it as Windows-1252."""
+    if label and (encoding := webencodings.lookup(label)):
+        return str(webencodings.decode(data, encoding)[0])
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        # A line is too short to detect anything from: detectors read "René" as Chinese.
+        return data.decode("cp1252", "replace")
 
 
 @lru_cache(maxsize=2048)
@@ -299,7 +306,7 @@ def _set_param(head: str, name: str, values: Sequence[str]) -> str:
 
 def _token(word: str) -> str:
     if not _TOKEN.fullmatch(word):
-        raise ValueError("A name may hold only letters, digits and hyphens.")
+        raise InvalidInput("A name may hold only letters, digits and hyphens.")
     return word
 
 

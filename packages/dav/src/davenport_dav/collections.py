@@ -1,0 +1,161 @@
+"""Address books and calendars: what a server says of one, and how people name one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Self
+
+from davenport import InvalidInput, NotFound, fold
+from davenport_dav import names
+from davenport_dav.hrefs import last_segment, path_of
+from davenport_dav.multistatus import Resource
+from davenport_dav.service import Service
+
+# What Nextcloud builds from other data: accounts, recent correspondents, birthdays, Deck boards.
+_GENERATED = ("z-server-generated--", "z-app-generated--", "app-generated--", "contact_birthdays")
+_WRITING = {names.DAV + name for name in ("all", "write", "write-content", "bind")}
+_ALL_COMPONENTS = ("VEVENT", "VTODO", "VJOURNAL")
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    """An address book or a calendar. A `subscribed` one keeps its items on some other server."""
+
+    id: str
+    url: str
+    name: str
+    description: str = ""
+    color: str = ""
+    components: tuple[str, ...] = ()
+    timezone: str = ""
+    read_only: bool = False
+    subscribed: bool = False
+    generated: bool = False
+    default: bool = False
+
+    @property
+    def path(self) -> str:
+        return path_of(self.url) + "/"
+
+    def is_at(self, address: str) -> bool:
+        """Whether a URL, a path or a last path segment means this collection."""
+        if address.startswith("/") or "://" in address:
+            return path_of(address) == path_of(self.url)
+        return last_segment(self.url) in (address.rstrip("/"), path_of(address))
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A card or a calendar object, as the server had it during this call."""
+
+    id: str
+    collection: Collection
+    href: str
+    etag: str
+    data: bytes
+
+    @property
+    def url(self) -> str:
+        return self.collection.url + self.href
+
+
+def properties_of(service: Service) -> tuple[str, ...]:
+    # Nextcloud reveals that a calendar is in the trash only if the display name is asked for too.
+    common = (names.RESOURCE_TYPE, names.DISPLAY_NAME, names.PRIVILEGES, names.READ_ONLY)
+    return (*common, service.description, *service.details)
+
+
+def read_collection(
+    service: Service, resource: Resource, *, id: str, url: str, default: bool
+) -> Collection | None:
+    """The collection that a response describes, or None if it is not one of this service's."""
+    types = resource.tags(names.RESOURCE_TYPE)
+    is_calendar = names.COMPONENTS in service.details
+    subscribed = is_calendar and names.SUBSCRIBED in types
+    if names.DELETED_CALENDAR in types or not (subscribed or service.resource_type in types):
+        return None
+    generated = last_segment(url).startswith(_GENERATED)
+    privileges = resource.tags(names.PRIVILEGES)
+    locked = resource.text(names.READ_ONLY) in ("1", "true")
+    components = tuple(name.upper() for name in resource.attributes(names.COMPONENTS, "name"))
+    return Collection(
+        id=id,
+        url=url,
+        name=resource.text(names.DISPLAY_NAME) or last_segment(url),
+        description=resource.text(service.description),
+        color=resource.text(names.COLOR),
+        components=components or (_ALL_COMPONENTS if is_calendar else ()),
+        timezone=resource.text(names.TIMEZONE),
+        read_only=subscribed
+        or generated
+        or locked
+        or bool(privileges and not privileges & _WRITING),
+        subscribed=subscribed,
+        generated=generated,
+        default=default,
+    )
+
+
+def named(collections: Sequence[Collection], name: str) -> list[Collection]:
+    """What a name means, by the first way that fits: id, address, display name."""
+    name = name.strip()
+    by_id = [each for each in collections if each.id == name]
+    by_name = [each for each in collections if each.name == name]
+    by_address = [each for each in collections if each.is_at(name)]
+    # A word that is one's display name and another's path segment is ambiguous, so both count.
+    exact = list(dict.fromkeys(by_name + by_address))
+    return by_id or exact or [each for each in collections if fold(each.name) == fold(name)]
+
+
+def choose(service: Service, collections: Sequence[Collection], name: str | None) -> Collection:
+    """The one collection that is named or, with no name, the one that a new item belongs in."""
+    noun = service.collection_noun
+    if name:
+        found = named(collections, name)
+    else:
+        found = [each for each in collections if not each.read_only]
+        found = [each for each in found if each.default] or found
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InvalidInput(f"Several {noun}s fit. Name one by its id: {_offer(found)}.")
+    problem = f"No such {noun} can be used here" if name else f"No {noun} can take this"
+    raise NotFound(f"{problem}. There are: {_offer(collections)}.")
+
+
+class Selection:
+    """The collections that a call names, looked for in every account that it reads.
+
+    Leaving the `with` block raises NotFound for a name that no account had.
+    """
+
+    def __init__(self, names: Iterable[str] | None) -> None:
+        self.names = [name for name in names or () if name.strip()]
+        self._found: set[str] = set()
+        self._offered: list[Collection] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        if kind is None and (unknown := [name for name in self.names if name not in self._found]):
+            raise NotFound(f"Nothing is called {unknown[0]!r}. There are: {_offer(self._offered)}.")
+
+    def pick(self, collections: Sequence[Collection]) -> list[Collection]:
+        if not self.names:
+            return list(collections)
+        return list(dict.fromkeys(each for name in self.names for each in named(collections, name)))
+
+    def note(self, collections: Sequence[Collection]) -> None:
+        """Record what one account has."""
+        self._offered += collections
+        self._found.update(name for name in self.names if named(collections, name))
+
+
+def _offer(collections: Sequence[Collection]) -> str:
+    return ", ".join(f"{each.name} ({each.id})" for each in collections) or "none"
