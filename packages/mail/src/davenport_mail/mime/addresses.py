@@ -76,6 +76,8 @@ class _Mailbox:
             self.angle = text.strip("<>")
         elif kind == "comment":
             self.comment = _ESCAPE.sub(r"\1", text[1:-1])
+            if self.angle is None and "@" in text:  # Programs show it, so it can mislead.
+                self.phrase.append(text)
         else:
             self.spelling.append(text)
             self.phrase.append(_ESCAPE.sub(r"\1", text[1:-1]) if kind == "quoted" else text)

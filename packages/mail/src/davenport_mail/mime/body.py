@@ -26,6 +26,8 @@ class Body:
 def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = False) -> Body:
     """The whole body, quotes included. `links` keeps the target of every link in HTML."""
     pieces = [_text(part, sections.get(part.number, b""), links) for part in layout.body]
+    if not any(piece.text for piece in pieces):
+        pieces += [_text(part, sections.get(part.number, b""), links) for part in layout.plain]
     return Body(
         "\n\n".join(piece.text for piece in pieces if piece.text),
         any(piece.hid_text for piece in pieces),

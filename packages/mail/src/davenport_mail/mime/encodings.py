@@ -15,6 +15,10 @@ _FOOTER = re.compile(rb"\n[^\n]*?[^A-Za-z0-9+/=\s]")
 
 def to_text(data: bytes, charset: str = "") -> str:
     """Labels mean what they mean to a browser, so gb2312 is GBK and latin1 is Windows-1252."""
+    if charset == "iso-2022-jp" and b"\x1b(I" not in data:
+        # Python's codec lacks the ① and № that Windows adds. JIS X 0213 has them in the same row.
+        data = data.replace(b"\x1b$B", b"\x1b$(Q").replace(b"\x1b(J", b"\x1b(B")
+        return data.decode("iso2022_jp_2004", "replace")
     if encoding := _encoding(charset):
         text: str = webencodings.decode(data, encoding, "replace")[0]
         return text
@@ -79,7 +83,7 @@ def decode_words(text: str) -> str:
         if not adjacent or label != charset:
             pieces += to_text(pending, charset), "" if adjacent else between
             pending, charset = b"", label
-        payload = word[3].encode(errors="replace")
+        payload = webencodings.encode(word[3], _encoding(label) or "utf-8", "replace")
         is_base64 = word[2] in "bB"
         pending += _from_base64(payload) if is_base64 else binascii.a2b_qp(payload, header=True)
         position = word.end()

@@ -46,6 +46,11 @@ class Layout:
     """The numbers are ours and not the server's: parts must be cut from the whole message."""
 
     @property
+    def texts(self) -> tuple[Part, ...]:
+        """The parts to fetch for `body_text`."""
+        return self.body + tuple(part for part in self.plain if part not in self.body)
+
+    @property
     def has_attachment(self) -> bool:
         return not all(part.embedded for part in self.attachments)
 

@@ -5,13 +5,17 @@ message that is nothing but a quote all stay: keeping costs tokens, but dropping
 """
 
 import re
+from itertools import pairwise
 
 _MAX_LINE = 400  # No program writes a longer introduction.
+_WRAP_COLUMN = 72
+_TOP_POST = 200  # Characters above a quote that show the answer to be there, and not inside it.
 _SNIPPET_SOURCE = 1500
 
 _WROTE = (
     "wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti|napisał"
-    "|pisze|napsal|írta|yazdı|a scris|έγραψε|написал|написав|пишет|写道|寫道|작성|書きました|כתב|كتب"
+    "|pisze|napsal|írta|yazdı|a scris|έγραψε|написал|написав|пишет"
+    "|写道|寫道|작성|書きました|כתב|كتب"
 )
 _FROM = (
     "from|von|de|da|van|från|fra|lähettäjä|od|feladó|kimden|от|від|发件人|寄件者|差出人|보낸 사람"
@@ -64,7 +68,7 @@ def fold_quotes(text: str, subject: str = "") -> str:
         return text
     lines = text.split("\n")
     own = _without_trailing_quote(lines[: _unmarked_history(lines)])
-    if len(own) == len(lines) or any(_is_forward_mark(line) for line in own):
+    if own == lines or _forwards(lines, own):
         return text
     return "\n".join(own).strip("\n") if any(map(_is_own, own)) else text
 
@@ -84,10 +88,11 @@ def _is_own(line: str) -> bool:
     return bool(line.strip()) and not _is_quoted(line)
 
 
-def _is_forward_mark(line: str) -> bool:
-    return (
-        len(line) < _MAX_LINE and not _is_quoted(line) and bool(_FORWARD_MARK.match(line.strip()))
-    )
+def _forwards(lines: list[str], own: list[str]) -> bool:
+    """Whether the writer announces a forward. Apple Mail does so on the quote's first line."""
+    quote = next((line for line in lines[len(own) :] if line.strip("> ")), "")
+    candidates = (line.strip("> ") for line in (*filter(_is_own, own), quote))
+    return any(len(line) < _MAX_LINE and _FORWARD_MARK.match(line) for line in candidates)
 
 
 def _unmarked_history(lines: list[str]) -> int:
@@ -149,13 +154,36 @@ def _attribution(lines: list[str], index: int, *, sure: bool) -> tuple[int, int]
     return (index, index + 1) if not sure and _SAYS_WROTE.search(lines[index][-30:]) else None
 
 
+def _quoted_lines(lines: list[str]) -> list[bool]:
+    """Which lines are quoted, counting those that lost their `>` when a gateway wrapped them."""
+    quoted = [_is_quoted(line) for line in lines]
+    above = "\n".join(lines[: quoted.index(True)]) if True in quoted else ""
+    if len(above) < _TOP_POST or _POINTS_BELOW.search(above):
+        return quoted
+    return [
+        _is_quoted(line) or _is_overflow(previous, line)
+        for previous, line in pairwise(["", *lines])
+    ]
+
+
+def _is_overflow(previous: str, line: str) -> bool:
+    return (
+        _is_quoted(previous)
+        and not previous.endswith("?")
+        and line[:1].islower()
+        and len(previous) < _WRAP_COLUMN + 8
+        and len(f"{previous} {line.split()[0]}") >= _WRAP_COLUMN
+    )
+
+
 def _without_trailing_quote(lines: list[str]) -> list[str]:
-    end = next((i + 1 for i in reversed(range(len(lines))) if _is_quoted(lines[i])), 0)
+    quoted = _quoted_lines(lines)
+    end = next((index + 1 for index in reversed(range(len(lines))) if quoted[index]), 0)
     after = [line for line in lines[end:] if line.strip()]
     if not end or (after and not _SIGNATURE.match(after[0])):
         return lines
     start = end
-    while start and not _is_own(lines[start - 1]):
+    while start and (quoted[start - 1] or not lines[start - 1].strip()):
         start -= 1
     # A wrapped introduction can leave its closing `>:` on a line of its own.
     last = start if lines[start].rstrip() == ">:" else start - 1

@@ -25,7 +25,7 @@ MAX_RAW_BYTES = 70 << 20
 """Holds a file of 50 MB in base64."""
 
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
-_STARTS_WITH_FIELD = re.compile(rb"\r?\n|From |[!-9;-~]++[ \t]*+:")
+_STARTS_WITH_FIELD = re.compile(rb"[ \t]*+(?:\r?\n|From |[!-9;-~]++[ \t]*+:)")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from davenport_mail.mime.encodings import to_text
-from davenport_mail.mime.fields import join_parameters, token
+from davenport_mail.mime.fields import join_parameters, split_parameters, token
 from davenport_mail.mime.layout import Layout, lay_out
 from davenport_mail.mime.parts import Allowance, Multipart, Part, child_number, leaf
 
@@ -60,6 +60,8 @@ def _disposition(extensions: Sequence[object]) -> tuple[str, dict[str, str]]:
         match field:
             case [str() | bytes() as kind, None | list() | tuple() as parameters]:
                 return _text(kind).lower(), _parameters(parameters)
+            case str() | bytes() if token(header := _text(field)) in ("attachment", "inline"):
+                return token(header), join_parameters(split_parameters(header))  # pymap
     return "", {}
 
 
