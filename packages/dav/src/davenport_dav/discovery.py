@@ -7,7 +7,7 @@ from davenport import Forbidden, NotConfigured
 from davenport_dav import names
 from davenport_dav.client import Answer, Client, Refused
 from davenport_dav.hrefs import as_collection
-from davenport_dav.service import Service
+from davenport_dav.service import CALDAV, CARDDAV, Service
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +59,15 @@ async def discover(client: Client, service: Service, url: str) -> Principal:
         principal_url = next(iter(first.urls(names.PRINCIPAL)), "")
         if principal_url and not first.is_about(principal_url):
             who = await ask(principal_url) or first
-        if service.resource_type in first.resources[0].tags(names.RESOURCE_TYPE):
+        types = first.resources[0].tags(names.RESOURCE_TYPE)
+        if service.resource_type in types:
             return _principal(who, [first.url_of(first.resources[0])], direct=True)
+        if types & {CALDAV.resource_type, CARDDAV.resource_type}:
+            break  # Whoever names one collection does not mean to open all of the other kind.
         if homes := who.urls(service.home_set) or first.urls(service.home_set):
             return _principal(who, homes)
         if await _holds_collections(client, service, first.url):
             return _principal(who, [first.url])
-        if first.is_about(url) and first.resources[0].tags(names.RESOURCE_TYPE) & _COLLECTIONS:
-            break  # A collection of the other kind: looking further would widen the access.
 
     if refusals and refusals[0].status >= 500:
         raise refusals[0]
@@ -76,9 +77,6 @@ async def discover(client: Client, service: Service, url: str) -> Principal:
         f"No {service.collection_noun}s were found at {service.name.upper()}_URL. "
         f"Set it to the server's DAV address, or to the URL of one {service.collection_noun}."
     )
-
-
-_COLLECTIONS = {names.CAL + "calendar", names.CARD + "addressbook"}
 
 
 async def _holds_collections(client: Client, service: Service, url: str) -> bool:
