@@ -132,6 +132,6 @@ def test_unsafe_or_contradictory_settings_stop_start_up(values, complaint):
         Settings.build(values, str.upper)
 
 
-def test_the_settings_load_no_parser():
-    code = "import sys, davenport_dav; sys.exit(bool({'lxml', 'vobject'} & set(sys.modules)))"
+def test_what_start_up_needs_loads_no_parser():
+    code = "import sys, davenport_dav.collections; sys.exit('lxml' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

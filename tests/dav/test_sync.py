@@ -49,6 +49,7 @@ async def test_a_warm_read_and_a_warm_item_are_one_round_trip_each(dav_account):
             ids = await reader.ids()
             proxy.latency = LATENCY
             for within in (None, Selection(["Calendar"])):
+                await reader.titles(within=within)  # Opens the connections that it needs.
                 proxy.reset()
                 assert await reader.titles(within=within) == ["Lunch"]
                 assert proxy.round_trips == 1

@@ -1,15 +1,19 @@
 """Address books and calendars: what a server says of one, and how people name one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from davenport import InvalidInput, NotFound, fold
 from davenport_dav import names
 from davenport_dav.hrefs import last_segment, path_of
-from davenport_dav.multistatus import Resource
 from davenport_dav.service import Service
+
+if TYPE_CHECKING:  # Tool modules import this one at start-up, which must not load lxml.
+    from davenport_dav.multistatus import Resource
 
 # What Nextcloud builds from other data: accounts, recent correspondents, birthdays, Deck boards.
 _GENERATED = ("z-server-generated--", "z-app-generated--", "app-generated--", "contact_birthdays")
