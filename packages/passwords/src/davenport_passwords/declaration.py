@@ -1,0 +1,29 @@
+"""The provider, and how it connects an account."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from davenport import Account, Connection, Provider
+from davenport_passwords.settings import VaultSettings
+
+if TYPE_CHECKING:
+    from davenport_passwords.vault import Vault
+
+
+def connect(account: Account[VaultSettings]) -> Connection[Vault, None]:
+    from davenport_passwords.client import Client
+    from davenport_passwords.session import Session
+    from davenport_passwords.vault import Vault
+
+    return Connection(Vault(account, Session(account, Client(account))))
+
+
+provider = Provider(
+    "passwords",
+    connect=connect,
+    settings=VaultSettings,
+    prefix="NEXTCLOUD_",
+    filter_prefix="PASSWORDS_",
+    status_alone="ping",
+)

@@ -1,0 +1,1 @@
+"""The tools. Importing a module here declares its tools on the provider."""
