@@ -45,7 +45,7 @@ class VaultSettings(ServiceSettings):
         waived = known.data.get(_WAIVER) and is_loopback(parts.hostname or "")
         if parts.scheme != "https" and not waived:
             raise ValueError(
-                "must start with https://. ALLOW_INSECURE_HTTP=true permits http:// to loopback only"
+                "must start with https://; ALLOW_INSECURE_HTTP=true permits http:// on loopback"
             )
         return parts._replace(path=_PAGE_OF_THE_INSTANCE.sub("", parts.path)).geturl()
 

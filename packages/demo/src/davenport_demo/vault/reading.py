@@ -48,7 +48,7 @@ def view(store: Store, item: Item, details: Collection[str] = ("model",)) -> Vie
         shown = item.revisions[-1] | shown | {"created": item.revisions[0]["created"]}
     if "revisions" in details:
         shown["revisions"] = sorted(item.revisions, key=lambda revision: revision["id"])
-    if (place := PLACE.get(item.kind)) in details:
+    if (place := PLACE.get(item.kind)) and place in details:
         shown[place] = view(store, store.get("folder", item[place]))
     extras = _password_extras if item.kind == "password" else _members
     return shown | extras(store, item, details)
