@@ -46,6 +46,11 @@ def test_a_dav_account_starts_empty_and_keeps_what_is_added(dav_account):
     assert [b"SUMMARY:Tea" in data for data in client.events(work).values()] == [True]
 
 
+def test_radicale_keeps_a_name_that_is_not_ascii(radicale):
+    url = radicale.client.add_card(card("a"), name="é.vcf")
+    assert list(radicale.client.cards()) == [url]
+
+
 def test_scheduling_servers_show_the_mail_that_they_send(cyrus_dav, xandikos_mailing):
     for account in (cyrus_dav, xandikos_mailing):
         assert account.sent() == []

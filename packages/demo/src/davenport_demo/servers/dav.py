@@ -1,10 +1,11 @@
 """Radicale, behind cheroot: its own server closes the connection after every request."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from cheroot.wsgi import Server
 from radicale import config
@@ -49,7 +50,7 @@ def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
     )
     server = Server(
         (LOOPBACK, port),
-        Application(settings),
+        _with_decoded_paths(Application(settings)),
         request_queue_size=128,
         timeout=300,
         shutdown_timeout=1,
@@ -62,3 +63,13 @@ def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
     finally:
         server.stop()
         thread.join()
+
+
+def _with_decoded_paths(application: WSGIApplication) -> WSGIApplication:
+    """WSGI hands over a path's bytes as Latin-1, and Radicale expects the text they encode."""
+
+    def decoded(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ["PATH_INFO"].encode("latin-1").decode(errors="replace")
+        return application({**environ, "PATH_INFO": path}, start_response)
+
+    return decoded
