@@ -1,0 +1,119 @@
+"""One account's calendars, for reading."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from davenport import Account, Own, Paging
+from davenport_calendar import details
+from davenport_calendar.entries import Fetched
+from davenport_calendar.ical import todos
+from davenport_calendar.ical.parts import KINDS
+from davenport_calendar.mirror import agenda, lookups
+from davenport_calendar.mirror.index import INDEX
+from davenport_calendar.mirror.labels import View
+from davenport_calendar.refs import Ref
+from davenport_calendar.results import Calendar, Got
+from davenport_calendar.settings import CalDavSettings
+from davenport_calendar.spans import Span
+from davenport_dav.service import CALDAV
+from davenport_dav.store import Collection, Scope, Selection, Store, Window
+
+if TYPE_CHECKING:
+    from davenport import Database
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer(Generic[T]):
+    value: T
+    warnings: Sequence[Own]
+
+
+def holds(kind: str | None) -> Callable[[Collection], bool]:
+    """Whether a calendar takes events, tasks or notes; given no kind, any calendar does."""
+    return lambda each: kind is None or kind in map(KINDS.get, each.components)
+
+
+class Calendars:
+    def __init__(self, account: Account[CalDavSettings]) -> None:
+        self.store = Store(account, CALDAV, INDEX, allowed=account.settings.calendars)
+        self.name = account.name
+        self.zone = account.timezone
+        self._account = account
+
+    def now(self) -> datetime:
+        return datetime.now(self.zone).replace(microsecond=0)
+
+    async def addresses(self) -> list[str]:
+        """The person's own. The server's come first, since it schedules only for those."""
+        principal = await self.store.principal()
+        return list(dict.fromkeys([*principal.addresses, *self._account.addresses]))
+
+    async def calendars(self) -> list[Calendar]:
+        return [
+            Calendar(
+                id=each.id,
+                name=each.name,
+                holds=[f"{kind}s" for kind in KINDS.values() if holds(kind)(each)],
+                description=each.description,
+                color=each.color,
+                default=each.default,
+                read_only=each.read_only,
+                subscribed=each.subscribed,
+                account=self.name,
+            )
+            for each in await self.store.collections()
+        ]
+
+    async def events(
+        self, span: Span, paging: Paging, within: Selection | None = None
+    ) -> Answer[agenda.Listing]:
+        return await self.read(
+            lambda db, view: agenda.listing(db, view, span.interval, paging), "event", within, span
+        )
+
+    async def fetch(self, id: str, *, whole: bool = False) -> Fetched:
+        """`whole` gets the copy that an edit is built on."""
+        ref = Ref.parse(id)
+        return await asyncio.to_thread(
+            Fetched.read, ref, await self.store.item(ref.item, whole=whole)
+        )
+
+    async def get(self, id: str, offset: int) -> Got:
+        fetched, parent = await self.fetch(id), None
+        if fetched.series.kind == "task" and (uid := todos.parent_uid(fetched.series.main)):
+            parent = await self.with_uid(uid, "task")
+        return await asyncio.to_thread(
+            details.describe,
+            fetched,
+            self.now(),
+            await self.addresses(),
+            offset=offset,
+            parent=str(parent or ""),
+        )
+
+    async def with_uid(self, uid: str, kind: str | None = None) -> Ref | None:
+        return (await self.read(lambda db, view: lookups.with_uid(db, view, uid), kind)).value
+
+    async def read(
+        self,
+        query: Callable[[Database, View], T],
+        kind: str | None,
+        within: Selection | None = None,
+        span: Span | None = None,
+    ) -> Answer[T]:
+        """Check the calendars that hold this kind, then query the mirror."""
+        addresses = await self.addresses()
+
+        def run(db: Database, scope: Scope) -> Answer[T]:
+            view = View(scope, self.zone, addresses)
+            return Answer(query(db, view), view.warnings)
+
+        window = Window(span.start, span.end) if span else None
+        return await self.store.read(run, within=within, keep=holds(kind), window=window)

@@ -1,0 +1,1 @@
+"""The calendar tables of the mirror, and all SQL on them."""

@@ -1,0 +1,12 @@
+"""The CALDAV_* settings."""
+
+from typing import ClassVar
+
+from davenport import AllowList
+from davenport_dav import DavSettings
+
+
+class CalDavSettings(DavSettings):
+    allow_list_field: ClassVar[str] = "calendars"
+
+    calendars: AllowList = None
