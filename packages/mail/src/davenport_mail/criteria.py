@@ -1,0 +1,35 @@
+"""What a search asks for: the arguments of `mail_find`, and the `match` of `mail_move`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import MaxLen
+
+from davenport import Moment, fold
+
+Words = Annotated[str, MaxLen(500)]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    folder: str = ""
+    text: Words = ""
+    from_: Words = ""
+    to: Words = ""
+    subject: Words = ""
+    since: Moment | None = None
+    before: Moment | None = None
+    unread: bool | None = None
+    flagged: bool | None = None
+    has_attachment: bool | None = None
+
+    @property
+    def words(self) -> dict[str, str]:
+        """The substrings to look for, by field."""
+        given = {"text": self.text, "from": self.from_, "to": self.to, "subject": self.subject}
+        return {name: " ".join(text.split()) for name, text in given.items() if searchable(text)}
+
+
+def searchable(text: str) -> str:
+    """The form in which text is indexed and sought. Where a line was wrapped does not matter."""
+    return " ".join(fold(text).replace("\0", " ").split())

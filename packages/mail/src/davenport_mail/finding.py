@@ -1,0 +1,179 @@
+"""Exhaustive search, whatever the mirror holds so far.
+
+The mirror always gives the answer. Before it does, whatever it lacks and could matter is loaded:
+everything if that is little, and otherwise what the server's own search picks, newest first, until
+the page is certain. What remains uncertain is reported as a gap.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from itertools import chain, islice, zip_longest
+from typing import TYPE_CHECKING
+
+from davenport import Paging, Unreachable, counted, report_gap
+from davenport_mail.criteria import Criteria
+from davenport_mail.folders import Scope
+from davenport_mail.ids import Place
+from davenport_mail.mirror import messages
+from davenport_mail.mirror.search import Hits, Key, search
+from davenport_mail.mirror.summaries import summaries
+from davenport_mail.results.messages import Summary
+from davenport_mail.sync.candidates import Candidates, narrow
+
+if TYPE_CHECKING:
+    from davenport import Database
+    from davenport_mail.mailbox import Mailbox
+
+BATCH = 500
+FEW = 500
+"""So many are loaded without asking the server which of them matter."""
+FEW_FOR_WORDS = 5_000
+"""The same where words are sought, since no server matches them quite as the mirror does."""
+FEW_SECONDS = 8
+SECONDS = 25
+HUGE = 20_000
+HUGE_SECONDS = 1
+"""A listing of a folder so large does not wait for the server to read every date in it."""
+
+_WAIT = "Ask again later, or run `davenport sync`."
+
+
+@dataclass(frozen=True)
+class Answer:
+    messages: Sequence[tuple[Key, Summary]]
+    total: int | None
+    not_searched: Sequence[str]
+
+
+async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets: bool) -> Answer:
+    """One more message than the page takes, if there are that many."""
+    scope = await mail.check(criteria.folder)
+    after = Key(*paging.after) if paging.after else None
+    hits, total = await find(mail, scope, criteria, after=after, limit=paging.limit + 1)
+    rows = [hit.row for hit in hits.first]
+    if snippets and scope.live:
+        folders = {folder.prefix: folder for folder in scope.folders}
+        places = [Place(folders[hit.key.prefix], -hit.key.minus_uid) for hit in hits.first]
+        await mail.loader.load(places, texts=True)
+    shown = await mail.mirror.read(lambda db: summaries(db, scope, rows, snippets=snippets))
+    keys = {f"{hit.key.prefix}{-hit.key.minus_uid}": hit.key for hit in hits.first}
+    return Answer([(keys[summary.id], summary) for summary in shown], total, scope.left_out)
+
+
+async def find(
+    mail: Mailbox, scope: Scope, criteria: Criteria, *, after: Key | None = None, limit: int | None
+) -> tuple[Hits, int | None]:
+    """The first hits past `after`, and how many there are in all if that can be known."""
+    finder = _Finder(mail, scope, criteria, after, limit)
+    hits, missing = await mail.mirror.read(finder.look)
+    if not missing:
+        return hits, hits.total
+    if scope.live:
+        try:
+            return await finder.complete()
+        except Unreachable as error:
+            report_gap(str(error))
+    report_gap(f"{counted(missing, 'message')} could not be searched, not being mirrored yet.")
+    return hits, None
+
+
+class _Finder:
+    def __init__(
+        self, mail: Mailbox, scope: Scope, criteria: Criteria, after: Key | None, limit: int | None
+    ) -> None:
+        self._mail = mail
+        self._scope = scope
+        self._criteria = criteria
+        self._after = after
+        self._limit = limit
+        self._texts = "text" in criteria.words
+        self._zone = mail.account.timezone
+        self._candidates: Candidates = {}
+        self._matching: Candidates | None = None
+        """What the server picked by the criteria alone, if that is exactly what matches."""
+        self._refused = 0
+
+    def look(self, db: Database) -> tuple[Hits, int]:
+        missing = messages.count_missing(db, self._scope.folders, texts=self._texts)
+        return self._search(db), missing
+
+    async def complete(self) -> tuple[Hits, int | None]:
+        self._candidates = await self._mail.mirror.read(self._missing)
+        words, whole = bool(self._criteria.words), True
+        if self._left <= (FEW_FOR_WORDS if words else FEW):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FEW_SECONDS):
+                    await self._load(self._left)
+        if self._left:
+            if words:
+                report_gap(
+                    f"{counted(self._left, 'message')} not mirrored yet had to be searched by the "
+                    f"server, which may miss accents, parts of words and encoded text. {_WAIT}"
+                )
+            whole = await self._ask_server()
+        if self._left or self._refused:
+            unread = counted(self._left + self._refused, "message")
+            report_gap(f"{unread} not mirrored yet may belong in this answer. {_WAIT}")
+        return await self._mail.mirror.read(partial(self._conclude, whole=whole))
+
+    async def _ask_server(self) -> bool:
+        """Whether every message that the server picked is loaded, and not just enough of them."""
+        criteria, whole = self._criteria, True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SECONDS) as patience:
+                self._candidates, understood = await self._narrow(criteria)
+                by_flags = Criteria(
+                    criteria.folder, unread=criteria.unread, flagged=criteria.flagged
+                )
+                if understood and criteria == by_flags and not self._scope.labels:
+                    self._matching = self._candidates
+                while self._left > FEW and self._limit:
+                    await self._load(min(BATCH, 2 * self._limit) if whole else BATCH)
+                    hits = await self._mail.mirror.read(self._search)
+                    if len(hits.first) == self._limit:
+                        if whole and self._left > HUGE and not criteria.words:
+                            patience.reschedule(asyncio.get_running_loop().time() + HUGE_SECONDS)
+                        whole = False
+                        oldest = datetime.fromtimestamp(max(0, -hits.first[-1].key.minus_date), UTC)
+                        self._candidates, _ = await self._narrow(Criteria(since=oldest))
+                await self._load(self._left)
+        return whole and not self._left
+
+    async def _narrow(self, criteria: Criteria) -> tuple[Candidates, bool]:
+        return await narrow(self._mail.server, self._candidates, criteria, self._zone)
+
+    async def _load(self, count: int) -> None:
+        """The highest UIDs of each folder, which are usually the newest."""
+        while count > 0 and self._left:
+            each = (map(partial(Place, f), uids) for f, uids in self._candidates.items())
+            in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
+            batch = list(islice(in_turn, min(count, BATCH)))
+            self._refused += await self._mail.loader.load(batch, texts=self._texts)
+            taken = Counter(place.folder for place in batch)
+            self._candidates = {f: uids[taken[f] :] for f, uids in self._candidates.items()}
+            count -= len(batch)
+
+    def _conclude(self, db: Database, *, whole: bool) -> tuple[Hits, int | None]:
+        hits = self._search(db)
+        if self._matching is None:
+            return hits, hits.total if whole else None
+        missing = self._missing(db)
+        rest = sum(len(set(uids).intersection(missing[f])) for f, uids in self._matching.items())
+        return hits, hits.total + rest
+
+    def _search(self, db: Database) -> Hits:
+        return search(db, self._scope, self._criteria, self._zone, self._after, self._limit or -1)
+
+    def _missing(self, db: Database) -> Candidates:
+        return {f: messages.missing(db, f, texts=self._texts) for f in self._scope.folders}
+
+    @property
+    def _left(self) -> int:
+        return sum(map(len, self._candidates.values()))

@@ -1,0 +1,81 @@
+"""Which of the mirrored messages meet the criteria, newest first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import TYPE_CHECKING, NamedTuple
+
+from davenport import instant
+from davenport_mail.criteria import Criteria, searchable
+from davenport_mail.folders import Scope
+from davenport_mail.mirror.substrings import rows_with
+
+if TYPE_CHECKING:
+    from davenport import Database
+
+_COLUMNS = {"from": "sender", "to": "recipients", "subject": "subject"}
+
+
+class Key(NamedTuple):
+    """Ascends as messages get older, and is the same in every mirror."""
+
+    minus_date: int
+    minus_uid: int
+    prefix: str
+
+
+@dataclass(frozen=True)
+class Hit:
+    row: int
+    key: Key
+
+
+@dataclass(frozen=True)
+class Hits:
+    first: Sequence[Hit]
+    total: int
+
+
+def search(
+    db: Database, scope: Scope, criteria: Criteria, zone: tzinfo, after: Key | None, limit: int
+) -> Hits:
+    if not scope.folders:
+        return Hits([], 0)
+    conditions = [(scope.sql, ()), *_conditions(criteria, zone)]
+    where = " AND ".join(sql for sql, _ in conditions)
+    parameters = [value for _, values in conditions for value in values]
+    prefixes = " ".join(f"WHEN {folder.row} THEN '{folder.prefix}'" for folder in scope.folders)
+    key = f"-date, -uid, CASE folder {prefixes} END"
+    later = f"WHERE date <= ? AND ({key}) > (?, ?, ?)" if after else ""
+    # Matching words is the dear part, so it is done once for both the page and the total.
+    rows = db.execute(
+        f"WITH hits AS {'' if criteria.words else 'NOT'} MATERIALIZED"
+        f" (SELECT row, date, uid, folder FROM messages m WHERE {where})"
+        " SELECT count(*), 0, 0, '' FROM hits UNION ALL SELECT * FROM"
+        f" (SELECT row, {key} FROM hits {later} ORDER BY date DESC, uid DESC, 4 LIMIT ?)",
+        (*parameters, *((-after.minus_date, *after) if after else ()), limit),
+    ).fetchall()
+    return Hits([Hit(row, Key(*key)) for row, *key in rows[1:]], rows[0][0])
+
+
+def _conditions(criteria: Criteria, zone: tzinfo) -> Iterator[tuple[str, Sequence[object]]]:
+    for field, words in criteria.words.items():
+        needle = searchable(words)
+        selects = [rows_with(needle, "header_index", _COLUMNS.get(field, ""))]
+        if field == "text":
+            selects.append(rows_with(needle, "text_index"))
+        union = " UNION ALL ".join(sql for sql, _ in selects)
+        yield f"m.row IN ({union})", [value for _, values in selects for value in values]
+    for comparison, moment in ((">=", criteria.since), ("<", criteria.before)):
+        if moment:
+            yield f"m.date {comparison} ?", [math.ceil(instant(moment, zone).timestamp())]
+    for test, wanted in (
+        ("m.seen != ?", criteria.unread),
+        ("m.flagged = ?", criteria.flagged),
+        ("m.attached = ?", criteria.has_attachment),
+    ):
+        if wanted is not None:
+            yield test, [wanted]

@@ -1,0 +1,1 @@
+"""What the tools return, one module for each area."""
