@@ -44,7 +44,7 @@ class AccountConfig:
     @property
     def key(self) -> str:
         """Names its stores and seeds its ids, whatever the account is called."""
-        host, login = (self.settings.host, self.settings.login) if self.settings else ("", "")
+        host, login = (self.settings.endpoint, self.settings.login) if self.settings else ("", "")
         return digest(self.provider, host, login, length=16)
 
     @property

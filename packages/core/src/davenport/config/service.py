@@ -32,8 +32,8 @@ class ServiceSettings(Settings):
         return str(getattr(self, self.server_field))
 
     @property
-    def host(self) -> str:
-        """With the port, where that tells two servers apart."""
+    def endpoint(self) -> str:
+        """The host, with the port where that tells two servers apart."""
         host = urlsplit(self.server).netloc if "://" in self.server else self.server.lower()
         return f"{host}:{port}" if (port := getattr(self, "port", None)) else host
 

@@ -43,7 +43,7 @@ class Credentials:
         if not self._keyring:
             return None
         settings = self._settings
-        entry = keychain.entry_name(self._provider.name, settings.login, settings.host, name)
+        entry = keychain.entry_name(self._provider.name, settings.login, settings.endpoint, name)
         return await asyncio.to_thread(keychain.read, entry)
 
     async def _find(self) -> Credential:
