@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from davenport_mail.mime.encodings import decode_words
 
+_MAX_SHOWN = 320
+
 _SIMPLE = re.compile(
     r"""\s*+(?:(?:"([^"\\]*+)"\s*+|([^"(),:;<>@\\]*+))<([^\s"(),:;<>]++)>"""
     r"""|([^\s"(),:;<>@]++@[^\s"(),:;<>]++))\s*+(?:,|$)"""
@@ -31,12 +33,12 @@ class Address:
     """Empty where a header gives only a name."""
 
     def __str__(self) -> str:
-        name = self.name
-        if not name or name == self.address:
-            return self.address
+        name, address = self.name[:_MAX_SHOWN], self.address[-_MAX_SHOWN:]
+        if not name or name == address:
+            return address
         if _PASSES_FOR_AN_ADDRESS.search(name):
             name = '"' + name.replace('"', "'") + '"'
-        return f"{name} <{self.address}>" if self.address else name
+        return f"{name} <{address}>" if address else name
 
     @property
     def key(self) -> str:

@@ -37,9 +37,18 @@ def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = Fa
 
 
 def body_html(layout: Layout, sections: Mapping[str, bytes]) -> str:
-    """The visible markup of the body's HTML parts. Raises TooLarge past the limits on HTML."""
+    """The visible markup of the body's HTML parts. Empty if there are none, or one is too much."""
     parts = (part for part in layout.body if part.type == "text/html")
-    return "\n".join(visible_html(_source(part, sections[part.number])) for part in parts)
+    try:
+        return "\n".join(visible_html(_source(p, sections.get(p.number, b""))) for p in parts)
+    except TooLarge:
+        return ""
+
+
+def html_source(data: bytes, charset: str) -> str:
+    """Where the part names no charset, the document may."""
+    meta = charset in ("", "us-ascii") and _META_CHARSET.search(data, 0, 2048)
+    return to_text(data, meta[1].decode().lower() if meta and not data.isascii() else charset)
 
 
 def shorten_links(text: str) -> str:
@@ -63,11 +72,8 @@ def _text(part: Part, section: bytes, links: bool) -> Body:
 
 
 def _source(part: Part, section: bytes) -> str:
-    data, charset = part.decode(section[:MAX_TEXT_BYTES]), part.charset
-    unlabelled = part.type == "text/html" and charset in ("", "us-ascii")
-    if unlabelled and (meta := _META_CHARSET.search(data, 0, 2048)) and not data.isascii():
-        charset = meta[1].decode().lower()
-    return to_text(data, charset)
+    decode = html_source if part.type == "text/html" else to_text
+    return decode(part.decode(section[:MAX_TEXT_BYTES]), part.charset)
 
 
 def _unwrap(lines: list[str], *, delete_space: bool) -> list[str]:

@@ -17,6 +17,7 @@ HEADER_FIELDS = (
 """All that `parse_headers` reads."""
 
 MAX_REFERENCES = 50
+MAX_SUBJECT = 1000
 
 _ID = re.compile(r"<([^<>]{1,500}+)>")
 _COMMENT = re.compile(r"\([^()]*+\)")
@@ -50,7 +51,7 @@ def parse_headers(block: bytes) -> Headers:
 def headers_of(fields: Fields) -> Headers:
     own_id = first(fields, "message-id")
     return Headers(
-        subject=decode_words(first(fields, "subject")),
+        subject=decode_words(first(fields, "subject"))[:MAX_SUBJECT],
         authors=_addresses(fields, "from"),
         to=_addresses(fields, "to"),
         cc=_addresses(fields, "cc"),

@@ -30,10 +30,14 @@ _STARTS_WITH_FIELD = re.compile(rb"[ \t]*+(?:\r?\n|From |[!-9;-~]++[ \t]*+:)")
 
 @dataclass(frozen=True)
 class Message:
-    headers: Headers
+    fields: Fields = field(repr=False)
     layout: Layout
     sections: Mapping[str, bytes] = field(repr=False)
     """Each part as a server would send it, by number."""
+
+    @property
+    def headers(self) -> Headers:
+        return headers_of(self.fields)
 
 
 def parse_message(raw: bytes) -> Message:
@@ -41,7 +45,7 @@ def parse_message(raw: bytes) -> Message:
     walk = _Walk()
     layout = lay_out(walk.node(fields, content, "", "text/plain"))
     layout = replace(layout, raw=True, cut=layout.cut or len(raw) >= MAX_RAW_BYTES)
-    return Message(headers_of(fields), layout, walk.sections)
+    return Message(fields, layout, walk.sections)
 
 
 def describe(fields: Fields, number: str, size: int, default_type: str = "text/plain") -> Part:

@@ -1,0 +1,140 @@
+"""Fetch messages from the server: their headers, their flags and just the parts that are wanted.
+
+Content never comes from the mirror, which only lends the layout and so saves a round trip.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from operator import attrgetter
+
+from davenport import Accounts, Unreachable
+from davenport_mail.ids import Place, gone
+from davenport_mail.imap import items
+from davenport_mail.mailbox import Mailbox
+from davenport_mail.mime import (
+    MAX_RAW_BYTES,
+    MAX_TEXT_BYTES,
+    Headers,
+    Layout,
+    MalformedStructure,
+    Part,
+    parse_message,
+    parse_structure,
+)
+from davenport_mail.mime.fields import MAX_HEADER_BYTES, Fields, parse_fields
+from davenport_mail.mime.headers import headers_of
+from davenport_mail.mime.raw import describe
+
+_UNDESCRIBED = Layout(raw=True)
+
+
+@dataclass(frozen=True)
+class Content:
+    place: Place
+    flags: frozenset[str]
+    date: datetime
+    fields: Fields = field(repr=False)
+    headers: Headers = field(repr=False)
+    layout: Layout = field(repr=False)
+    sections: Mapping[str, bytes] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    parts: Callable[[Layout], Sequence[Part]]
+    limit: int
+    """Bytes of each."""
+
+
+TEXT = Wanted(attrgetter("texts"), MAX_TEXT_BYTES)
+
+
+async def locate(mails: Accounts[Mailbox], id: str) -> tuple[Mailbox, Place]:
+    async def ask(mail: Mailbox) -> tuple[Mailbox, Place]:
+        return mail, await mail.locate(id)
+
+    return await mails.find(ask)
+
+
+async def fetch_content(mail: Mailbox, place: Place, wanted: Wanted = TEXT) -> Content:
+    if found := await fetch_contents(mail, [place], wanted):
+        return found[0]
+    raise gone()
+
+
+async def fetch_contents(
+    mail: Mailbox, places: Sequence[Place], wanted: Wanted = TEXT
+) -> list[Content]:
+    """In the order given, without those that are gone."""
+    layouts = await _layouts(mail, places)
+
+    async def fetch(places: Iterable[Place]) -> Mapping[Place, items.Fetched]:
+        return await mail.fetch({place: _items(layouts[place], wanted) for place in places})
+
+    fetched = dict(await fetch(layouts))
+    if lacking := [p for p, found in fetched.items() if not _is_whole(found, layouts[p], wanted)]:
+        layouts |= dict.fromkeys(lacking, _UNDESCRIBED)
+        fetched = {p: found for p, found in fetched.items() if p not in lacking}
+        fetched |= await fetch(lacking)
+    return await asyncio.to_thread(
+        lambda: [_content(p, fetched[p], layouts[p]) for p in places if p in fetched]
+    )
+
+
+async def _layouts(mail: Mailbox, places: Sequence[Place]) -> dict[Place, Layout]:
+    layouts = dict(await mail.layouts(places))
+    if unknown := {place: [items.STRUCTURE] for place in places if place not in layouts}:
+        for place, found in (await mail.fetch(unknown)).items():
+            try:
+                layouts[place] = parse_structure(found.structure)
+            except MalformedStructure:
+                layouts[place] = _UNDESCRIBED
+    return layouts
+
+
+def _items(layout: Layout, wanted: Wanted) -> list[items.Item]:
+    if layout.raw:
+        return [items.FLAGS, items.INTERNALDATE, items.section("", MAX_RAW_BYTES)]
+    return [
+        *(items.FLAGS, items.INTERNALDATE, items.HEADER),
+        *(items.section(part.number, wanted.limit) for part in wanted.parts(layout)),
+        *(items.section(f"{part.number}.MIME", MAX_HEADER_BYTES) for part in _misnamed(layout)),
+    ]
+
+
+def _misnamed(layout: Layout) -> list[Part]:
+    """Servers cut or drop a file name that its sender did not quote. The part's header has it."""
+    if len(layout.texts) + len(layout.attachments) == 1:
+        return []  # Only the parts of a multipart have a header of their own.
+    return [p for p in layout.attachments if p.disposition and not p.embedded and "." not in p.name]
+
+
+def _is_whole(found: items.Fetched, layout: Layout, wanted: Wanted) -> bool:
+    if layout.raw:
+        return True
+    sections = found.sections
+    missing = any(part.size and part.number not in sections for part in wanted.parts(layout))
+    return found.header is not None and not missing
+
+
+def _content(place: Place, found: items.Fetched, layout: Layout) -> Content:
+    sections: Mapping[str, bytes] = found.sections
+    if not layout.raw:
+        fields = parse_fields(found.header or b"")
+        layout = replace(layout, attachments=tuple(_named(p, sections) for p in layout.attachments))
+    elif raw := sections.get(""):
+        message = parse_message(raw)
+        fields, layout, sections = message.fields, message.layout, message.sections
+    else:
+        raise Unreachable(f"The mail server gave no content for {place.id}. Try again later.")
+    headers = headers_of(fields)
+    date = headers.date or found.received
+    return Content(place, found.flags, date, fields, headers, layout, sections)
+
+
+def _named(part: Part, sections: Mapping[str, bytes]) -> Part:
+    if not (header := sections.get(f"{part.number}.MIME")):
+        return part
+    return replace(part, name=describe(parse_fields(header), part.number, 0).name or part.name)
