@@ -52,7 +52,7 @@ class DavProgram(httpx.Client):
     def children(self, url):
         answer = self.xml("PROPFIND", url, "propfind", "<prop><getetag/></prop>", Depth="1")
         hrefs = ElementTree.fromstring(answer.content).findall("{DAV:}response/{DAV:}href")
-        return [urljoin(url, href.text) for href in hrefs[1:]]
+        return [urljoin(url, href.text.replace("%40", "@")) for href in hrefs[1:]]
 
     def items(self, collection):
         return {url: self.read(url) for url in self.children(collection)}

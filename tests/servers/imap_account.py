@@ -1,6 +1,7 @@
 """One user of an IMAP server, and a mail program that shares no code with Davenport."""
 
 import re
+import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from email import message_from_bytes, policy
@@ -91,6 +92,7 @@ class ImapAccount:
 
     def sign_in(self, user):
         client = MailProgram(HOST, self.port, ssl=False, timeout=60)
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # 40 ms an APPEND.
         client.login(user, self.password)
         return client
 
