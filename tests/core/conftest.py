@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.core.plugins import notes as notes_plugin
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -69,3 +71,11 @@ def web():
     for server in started:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def notes(install, monkeypatch):
+    """The server of the notes provider, holding one note."""
+    install("notes", "toy")
+    monkeypatch.setattr(notes_plugin, "SERVER", notes_plugin.Server({"todo": "buy milk"}))
+    return notes_plugin.SERVER

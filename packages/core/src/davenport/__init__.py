@@ -1,5 +1,6 @@
 """Davenport's plugin API. A provider imports from here and from nowhere else in the package."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from davenport import topics
@@ -51,9 +52,19 @@ from davenport.times import Moment, instant
 from davenport.untrusted import Exact, Own, VisibleText, html_to_text, one_line, visible_html
 from davenport.workspace import missing_extra
 
-if TYPE_CHECKING:  # For annotations only: importing these loads httpx and SQLCipher.
+if TYPE_CHECKING:
     from davenport.net.http import Http, Response
     from davenport.storage.mirror import Database, Mirror
+else:
+
+    def __getattr__(name: str) -> object:
+        """These four load httpx or SQLCipher, which listing the tools should not wait for."""
+        if name in ("Http", "Response"):
+            return getattr(import_module("davenport.net.http"), name)
+        if name in ("Database", "Mirror"):
+            return getattr(import_module("davenport.storage.mirror"), name)
+        raise AttributeError(f"module 'davenport' has no attribute {name!r}")
+
 
 __all__ = [
     "Account",

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from davenport.untrusted import Exact
 
@@ -12,6 +12,7 @@ W = TypeVar("W")
 R = TypeVar("R", covariant=True)
 
 Json = Mapping[str, Any]
+StepStatus = Literal["not_tried", "outcome_unknown", "done", "failed"]
 
 
 class Asks(IntEnum):
@@ -111,6 +112,11 @@ class Change:
     """A dataclass whose fields join the result, such as clashes or likely duplicates."""
     acts_as: Sequence[str] = ()
     """For an undo: the tools whose level, filters and read-only check apply."""
+
+
+@dataclass(frozen=True)
+class Reversal(Change):
+    undoes: str = ""
 
 
 class Secret(Exact):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 from zoneinfo import ZoneInfo
 
@@ -13,10 +15,13 @@ from davenport.errors import InvalidInput, NotConfigured
 from davenport.topics import A, Q, Topic
 
 if TYPE_CHECKING:
+    from davenport.config.loading import AccountConfig
     from davenport.provider import Answer, Provider
     from davenport.registry.catalog import Catalog
     from davenport.storage.files import Files
-    from davenport.workspace import Workspace
+    from davenport.workspace import Link, Workspace
+
+_SET_UP = "Ask the person to run `davenport setup` in a terminal"
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Context:
     def files(self) -> Files:
         return self.workspace.files
 
-    async def ask(self, topic: Topic[Q, A], question: Q, *, without: Sequence[str] = ()) -> list[A]:
+    async def ask(self, topic: Topic[Q, A], question: Q) -> list[A]:
         """Every provider's answers, all at once. One that fails is a gap, unless they all fail."""
 
         async def answer(provider: Provider, declared: Answer) -> A:
@@ -47,12 +52,31 @@ class Context:
 
         work = {
             declared.needs or provider.name: answer(provider, declared)
-            for provider, declared in self.answerers(topic)
-            if provider.name not in without
+            for provider, declared in self._answerers(topic)
         }
         return list((await settle(work)).values())
 
-    def answerers(self, topic: Topic[Any, Any]) -> list[tuple[Provider, Answer]]:
+    def each_account(
+        self, topic: Topic[Q, A]
+    ) -> list[tuple[AccountConfig, Callable[[Q], Awaitable[A]]]]:
+        """For a topic that is answered per account: each account, and the way to ask it."""
+
+        async def ask(provider: Provider, name: str, answer: Answer, question: Q) -> A:
+            reader = self.workspace.link(provider, name).connection.reader
+            return cast(A, await answer.function(reader, question))
+
+        return [
+            (
+                self.workspace.config.account(provider.name, name),
+                partial(ask, provider, name, answer),
+            )
+            for provider, answer in self._answerers(topic)
+            for name in self.account_names(provider)
+        ]
+
+    def _answerers(self, topic: Topic[Any, Any]) -> list[tuple[Provider, Answer]]:
+        if not self.workspace.config.accounts:
+            raise NotConfigured(f"No account is set up. {_SET_UP}, then restart this server.")
         return [
             (provider, answer)
             for provider in self.catalog.providers
@@ -76,19 +100,16 @@ class Context:
             context=self,
         )
 
-    def journal_filter(self) -> Callable[[str, str, Sequence[str]], bool]:
-        """Whether this call may see a journalled step, by provider, account and collections."""
-        links = {
-            (provider.name, link.account.key): link
-            for provider in self.catalog.providers
-            for link in (self.workspace.link(provider, n) for n in self.account_names(provider))
-        }
+    def link_to(self, key: str) -> Link:
+        return self.workspace.link(*self._by_key()[key])
 
-        def admits(provider: str, account: str, collections: Sequence[str]) -> bool:
-            link = links.get((provider, account))
-            return link is not None and all(map(link.connection.allows, collections))
-
-        return admits
+    def allow_list(self) -> Callable[[str, Sequence[str]], bool]:
+        """Whether this call may see a journalled step, by its account and collections."""
+        allows = {}
+        for key in self._by_key():
+            with suppress(NotConfigured):  # One provider's missing extra hides only its own steps.
+                allows[key] = self.link_to(key).connection.allows
+        return lambda key, collections: key in allows and all(map(allows[key], collections))
 
     def no_account(self, provider: Provider) -> Exception:
         if others := self.workspace.config.accounts_of(provider.name):
@@ -96,6 +117,13 @@ class Context:
             return InvalidInput(f"No {provider.name} account has that name. Use one of: {names}.")
         variables = provider.settings.variables(provider.prefix) if provider.settings else ""
         return NotConfigured(
-            f"No {provider.name} account is set up. Ask the person to run `davenport setup` in a "
-            f"terminal, or to set {variables}, and then to restart this server."
+            f"No {provider.name} account is set up. {_SET_UP} or to set {variables}, then restart "
+            "this server."
         )
+
+    def _by_key(self) -> dict[str, tuple[Provider, str]]:
+        return {
+            self.workspace.config.account(provider.name, name).key: (provider, name)
+            for provider in self.catalog.providers
+            for name in self.account_names(provider)
+        }

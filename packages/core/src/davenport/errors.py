@@ -7,6 +7,7 @@ DavenportError
 ├── Forbidden        the server, a setting or a guard says no
 ├── AuthFailed       the server refused the login
 ├── Unreachable      the server gave no usable answer, and nothing was written
+│   └── MirrorUnusable  the local disk is at fault; in a write, it may have landed
 ├── OutcomeUnknown   a write was sent and its answer was lost
 ├── TooLarge         past a stated limit
 └── NotConfigured    an account, a credential, a key or an extra is missing
@@ -42,6 +43,10 @@ class AuthFailed(DavenportError):
 
 class Unreachable(DavenportError):
     code = "unreachable"
+
+
+class MirrorUnusable(Unreachable):
+    pass
 
 
 class OutcomeUnknown(DavenportError):

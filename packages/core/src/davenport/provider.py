@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack
 
@@ -20,7 +20,7 @@ Reads = TypeVar("Reads", bound=Callable[..., Awaitable[object]])
 Writes = TypeVar("Writes", bound=Callable[..., Awaitable[Change]])
 Discloses = TypeVar("Discloses", bound=Callable[..., Awaitable[Disclosure[object]]])
 Undoes = TypeVar("Undoes", bound=Callable[[Any, Sequence[Entry]], Awaitable[Change]])
-Runs = TypeVar("Runs", bound=Callable[[Any], AsyncIterator[Change]])
+Runs = TypeVar("Runs", bound=Callable[[Any], AsyncGenerator[Change, None]])
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Job:
-    run: Callable[[Any], AsyncIterator[Change]]
+    run: Callable[[Any], AsyncGenerator[Change, None]]
     seconds: float
     needs: str
 

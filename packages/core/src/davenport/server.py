@@ -1,5 +1,6 @@
 """The MCP face: lists the catalog and passes calls on, in both protocol generations."""
 
+import asyncio
 import base64
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -12,7 +13,11 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from davenport.calls import Reply, call
+from davenport.confirm.dialogs import InputRequired
 from davenport.context import Context
+from davenport.elicitation import dialog_of, input_required
+from davenport.jobs import keep_running
+from davenport.prompts import Prompt, offered_prompts
 from davenport.registry.catalog import Catalog
 from davenport.registry.listed import Listed
 from davenport.startup import open_context
@@ -46,7 +51,24 @@ def build_server(context_of: Callable[[Request], Awaitable[Context]]) -> Server[
         context = await context_of(request)
         if not (listed := context.catalog.listed_as(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {one_line(params.name, 60)}")
-        return _result(await call(context, listed, params.arguments or {}))
+        try:
+            reply = await call(context, listed, params.arguments or {}, dialog_of(request, params))
+        except InputRequired as needed:
+            return input_required(needed)
+        return _result(reply)
+
+    async def list_prompts(request: Request, _: object) -> types.ListPromptsResult:
+        prompts = offered_prompts((await context_of(request)).catalog)
+        return types.ListPromptsResult(prompts=[_prompt(prompt) for prompt in prompts.values()])
+
+    async def get_prompt(
+        request: Request, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        catalog = (await context_of(request)).catalog
+        if not (prompt := offered_prompts(catalog).get(params.name)):
+            raise MCPError(types.INVALID_PARAMS, f"Unknown prompt: {one_line(params.name, 60)}")
+        content = types.TextContent(text=prompt.render(catalog, params.arguments or {}))
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     server: Server[Any] = Server(
         "davenport",
@@ -54,6 +76,8 @@ def build_server(context_of: Callable[[Request], Awaitable[Context]]) -> Server[
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
     server.middleware.clear()  # The default one hands exception text to OpenTelemetry.
     return server
@@ -67,6 +91,12 @@ def definition(catalog: Catalog, listed: Listed) -> types.Tool:
         output_schema=listed.output_schema,
         annotations=types.ToolAnnotations.model_validate(listed.annotations),
     )
+
+
+def _prompt(prompt: Prompt) -> types.Prompt:
+    argument = types.PromptArgument(name=prompt.argument, description=prompt.argument_description)
+    arguments = [argument] if prompt.argument else []
+    return types.Prompt(name=prompt.name, description=prompt.description, arguments=arguments)
 
 
 def _result(reply: Reply) -> types.CallToolResult:
@@ -89,7 +119,12 @@ async def open_server(
         async def context_of(_: Request) -> Context:
             return context
 
-        yield build_server(context_of)
+        jobs = asyncio.create_task(keep_running(context))
+        try:
+            yield build_server(context_of)
+        finally:
+            jobs.cancel()
+            await asyncio.wait([jobs])
 
 
 async def serve_stdio(alone: str) -> None:

@@ -72,6 +72,8 @@ BRIEFING = Topic[date, object]("briefing")
 class Search:
     query: str
     limit: int
+    vault: bool
+    """Whether vault entries were asked for. If not, a vault answers None."""
 
 
 SEARCH = Topic[Search, object]("search")

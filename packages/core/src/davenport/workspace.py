@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from davenport.account import Account
+from davenport.confirm.revealed import Revealed
 from davenport.errors import NotConfigured
 from davenport.storage.files import Files, FolderFiles
 from davenport.storage.key import Key, load_key
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Link:
+    provider: Provider
     account: Account[Any]
     connection: Connection[Any, Any]
 
@@ -98,6 +100,10 @@ class Workspace:
 
         return LoopbackApprovals()
 
+    @cached_property
+    def revealed(self) -> Revealed:
+        return Revealed(self)
+
     async def close(self) -> None:
         await asyncio.gather(*self.applying, return_exceptions=True)
         while self._links:
@@ -121,7 +127,7 @@ class Workspace:
     def _connect(self, provider: Provider, name: str) -> Link:
         account: Account[Any] = Account(self, provider, self.config.account(provider.name, name))
         try:
-            return Link(account, provider.connect(account))
+            return Link(provider, account, provider.connect(account))
         except ModuleNotFoundError as error:
             raise missing_extra(provider.name, error) from None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
 
+from davenport.builtin.declaration import core
 from davenport.context import Context
 from davenport.errors import DavenportError
 from davenport.provider import Provider
@@ -37,6 +38,7 @@ class Status:
     failed_to_load: Sequence[str] = ()
 
 
+@core.read("status")
 async def status(context: Context) -> Status:
     """Who is signed in, whether each service answers, and the person's local time."""
     providers = context.catalog.providers
@@ -63,7 +65,7 @@ async def _check(context: Context, provider: Provider) -> Service:
     config = context.workspace.config.account(provider.name, context.account)
     service = Service(provider.name, config.name, False, read_only=config.read_only)
     if config.settings:
-        service = replace(service, host=config.settings.host, user=config.settings.login)
+        service = replace(service, host=config.settings.endpoint, user=config.settings.login)
     health = Health()
     try:
         for answer in provider.answering:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from davenport.cli.running import with_context
+from davenport.confirm.dialogs import InputRequired, RepeatedDialog
 from davenport.context import Context
 from davenport.errors import InvalidInput
 
@@ -40,7 +41,7 @@ def call(
     arguments: Annotated[str, typer.Argument(help="A JSON object; - reads it from stdin.")] = "{}",
     as_json: AsJson = False,
 ) -> None:
-    """Run one tool."""
+    """Run one tool. On a terminal, one that needs a yes asks for it."""
     from davenport import calls
 
     async def run(context: Context) -> "Reply":
@@ -48,7 +49,14 @@ def call(
             near = get_close_matches(tool, context.catalog.tools, 1)
             hint = f"Did you mean {near[0]}?" if near else "See `davenport tools`."
             raise InvalidInput(f"There is no tool {tool}. {hint}")
-        return await calls.call(context, listed, _parse(arguments))
+        given = _parse(arguments)
+        dialog = RepeatedDialog() if sys.stdin.isatty() and sys.stderr.isatty() else None
+        try:
+            return await calls.call(context, listed, given, dialog)
+        except InputRequired as needed:
+            yes = typer.confirm(needed.question, err=True)
+            answered = RepeatedDialog(needed.state, yes, surely_shown=True)
+            return await calls.call(context, listed, given, answered)
 
     reply = with_context(run)
     if reply.structured is None:

@@ -1,16 +1,18 @@
 """`davenport sync`."""
 
 import asyncio
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import typer
 
 from davenport.cli.running import with_context
 from davenport.context import Context
 from davenport.errors import DavenportError, MirrorLost, NotConfigured
-from davenport.provider import Provider
-from davenport.topics import SYNC
+from davenport.topics import SYNC, Progress
 from davenport.untrusted import clean, one_line
+
+_REBUILDS = 3
 
 
 def sync() -> None:
@@ -33,9 +35,7 @@ async def fill_mirrors(context: Context) -> bool:
     )
     tasks: dict[str, bars.TaskID] = {}
 
-    async def fill(context: Context, provider: Provider, retry: bool = True) -> bool:
-        service = f"{context.account} {provider.name}"
-
+    async def fill(service: str, ask: Callable[[Progress], Awaitable[None]]) -> bool:
         def report(what: str, done: int, total: int) -> None:
             label = f"{service}: {one_line(what, 40)}"
             if label not in tasks:
@@ -43,20 +43,16 @@ async def fill_mirrors(context: Context) -> bool:
             display.update(tasks[label], completed=done, total=total)
 
         try:
-            for answer in provider.answering:
-                if answer.topic == SYNC:
-                    await answer.function(context.accounts(provider).one, report)
-        except MirrorLost:
-            return retry and await fill(context, provider, retry=False)
+            for _ in range(_REBUILDS):
+                with suppress(MirrorLost):
+                    await ask(report)
+                    return True
+            problem = "Its mirror keeps being damaged. Run `davenport doctor`."
         except DavenportError as error:
-            typer.echo(f"{service}: {clean(str(error))}", err=True)
-            return False
-        return True
+            problem = clean(str(error))
+        typer.echo(f"{service}: {problem}", err=True)
+        return False
 
     with display:
-        fills = (
-            fill(replace(context, account=name), provider)
-            for provider in context.catalog.providers
-            for name in context.account_names(provider)
-        )
+        fills = (fill(f"{a.name} {a.provider}", ask) for a, ask in context.each_account(SYNC))
         return all(await asyncio.gather(*fills))

@@ -1,13 +1,11 @@
 """Keyset paging: a cursor names the last item shown, so changes in between skip nothing."""
 
-import base64
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Self, TypeVar
 
 from davenport.errors import InvalidInput
-from davenport.ids import digest
+from davenport.opaque import pack, unpack
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -17,7 +15,6 @@ SortKey = tuple[Any, ...]
 
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 500
-_CHECK = 4
 
 
 @dataclass(frozen=True)
@@ -51,14 +48,9 @@ class Paging:
         paging = cls(limit or DEFAULT_LIMIT, None, limit is not None, query)
         if cursor is None:
             return paging
-        check, body = cursor[:_CHECK], cursor[_CHECK:]
-        try:
-            if check == digest(query, body, length=_CHECK):
-                key = json.loads(b"[%s]" % base64.urlsafe_b64decode(body + "=="))
-                return replace(paging, after=tuple(key))
-        except (ValueError, RecursionError):
-            pass
-        raise InvalidInput("That cursor is not from this call with these arguments. Start again.")
+        if (after := unpack(cursor, query)) is None:
+            raise InvalidInput("That cursor is from another call or other arguments. Start again.")
+        return replace(paging, after=tuple(after))
 
     def default(self, limit: int, *, chosen: bool = False) -> Self:
         """Another limit for when the call gives none."""
@@ -78,6 +70,4 @@ class Paging:
         )
 
     def cursor(self, after: SortKey) -> str:
-        text = json.dumps(after, separators=(",", ":"))[1:-1]
-        body = base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
-        return digest(self.query, body, length=_CHECK) + body
+        return pack(after, self.query)

@@ -11,7 +11,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from davenport.registry.paging import Page
-from davenport.registry.results import Image
+from davenport.registry.results import Image, Merged
 from davenport.registry.signature import REQUIRED, Parameter, fields_of
 
 Schema = dict[str, Any]
@@ -42,7 +42,7 @@ def input_schema(arguments: Iterable[Parameter]) -> Schema:
 def output_schema(kind: Any, inside: tuple[type, ...] = ()) -> Schema:
     """Nothing is required, since empty fields are left out, and the envelope adds its own."""
     kind = get_origin(kind) or kind
-    if not (isinstance(kind, type) and is_dataclass(kind)) or kind in inside:
+    if not (isinstance(kind, type) and is_dataclass(kind)) or kind in (*inside, Merged):
         return {"type": "object"}
     properties: Schema = {}
     for field in fields_of(kind):

@@ -14,7 +14,7 @@ import sqlcipher3
 from filelock import FileLock
 
 from davenport.config.home import private_folder
-from davenport.errors import MirrorLost, Unreachable
+from davenport.errors import MirrorLost, MirrorUnusable
 from davenport.ids import digest
 from davenport.storage.key import Key
 
@@ -88,7 +88,7 @@ class Mirror:
                     return work(database)
             except sqlcipher3.DatabaseError as error:
                 if any(sign in str(error) for sign in _OUT_OF_ROOM):
-                    raise Unreachable(
+                    raise MirrorUnusable(
                         f"The local mirror cannot be used ({error}). Check the disk's free space."
                     ) from None
                 if type(error) is not sqlcipher3.DatabaseError and not self._is_damage(error):

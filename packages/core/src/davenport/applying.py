@@ -1,0 +1,132 @@
+"""The one place where writes happen: journal, apply once, and look up what was not answered."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from davenport.changes import Change, Done, Step
+from davenport.context import Context
+from davenport.errors import DavenportError, Forbidden, MirrorUnusable, OutcomeUnknown
+from davenport.ids import digest
+from davenport.registry.outcome import Fate, Outcome, Way
+from davenport.registry.results import Merged
+
+log = logging.getLogger(__name__)
+
+_LISTED_IDS = 25
+
+
+def refuse_read_only(context: Context, change: Change) -> None:
+    keys = {step.account for step in change.steps}
+    for account in context.workspace.config.accounts:
+        if account.read_only and account.key in keys:
+            raise Forbidden(f"The {account.provider} of the account {account.name} is read-only.")
+
+
+@dataclass
+class Application:
+    """One confirmed Change on its way to the servers."""
+
+    context: Context
+    tool: str
+    change: Change
+    id: str = field(default_factory=lambda: "x" + digest(secrets.token_hex(), length=9))
+    landed: list[Done] = field(default_factory=list)
+    error: DavenportError | None = None
+
+    async def run(self, until: float | None = None) -> None:
+        """Once begun it goes on to its end, even if the call is cancelled or out of time."""
+        task = asyncio.create_task(self._run())
+        applying = self.context.workspace.applying
+        applying.add(task)
+        task.add_done_callback(applying.discard)
+        try:
+            async with asyncio.timeout_at(until):
+                await asyncio.shield(task)
+        except TimeoutError:
+            raise OutcomeUnknown(
+                f"The server is still working on this. Do not repeat it: look for {self.id} in "
+                "`history` in a minute."
+            ) from None
+
+    def outcome(self, way: Way | None) -> Outcome | Merged:
+        """Raises the error if nothing landed."""
+        if self.error and not self.landed:
+            raise self.error
+        ids = list(dict.fromkeys(id for done in self.landed for id in done.ids))
+        outcome = Outcome(
+            "partial" if self.error else "done",
+            id=ids[0] if len(ids) == 1 else "",
+            ids=ids if 1 < len(ids) <= _LISTED_IDS else (),
+            count=len(ids) if len(ids) > 1 else None,
+            change_id=self.id if self.landed else "",
+            undoable=None if self.change.undoable else False,
+            confirmed_by=way,
+            items=self._fates(self.error) if self.error else (),
+        )
+        details = [d for d in (self.change.details, *(done.details for done in self.landed)) if d]
+        return Merged([outcome, *details]) if details else outcome
+
+    async def _run(self) -> None:
+        if not self.change.steps:
+            return
+        workspace = self.context.workspace
+        state = await workspace.state()
+        await state.run(state.journal.begin, workspace.person, self.id, self.tool, self.change)
+        for position, step in enumerate(self.change.steps):
+            try:
+                done = await self._attempt(step)
+            except DavenportError as error:
+                self.error = error
+                if not isinstance(error, OutcomeUnknown):
+                    with suppress(DavenportError):
+                        await state.run(state.journal.failed, self.id, position)
+                return
+            self.landed.append(done)
+            try:
+                await state.run(state.journal.landed, self.id, position, done)
+            except DavenportError as error:
+                # It landed all the same; but no further step may go unannounced.
+                self.error = error if len(self.landed) < len(self.change.steps) else None
+                return
+
+    async def _attempt(self, step: Step[Any]) -> Done:
+        try:
+            return await step.apply(self._writer(step))
+        except (OutcomeUnknown, MirrorUnusable) as error:
+            cause = str(error)
+        except DavenportError:
+            raise
+        except (Exception, asyncio.CancelledError):
+            # Nobody cancels this task: that comes from a check whose account was closed.
+            log.exception("A write was interrupted")
+            cause = "The write was interrupted."
+        with suppress(Exception):
+            if done := await step.look_up(self._writer(step)):
+                return done
+        raise OutcomeUnknown(
+            f"{cause} It may or may not have happened (change {self.id}). Read the item before "
+            "trying again."
+        )
+
+    def _writer(self, step: Step[Any]) -> Any:
+        return self.context.link_to(step.account).connection.writer
+
+    def _fates(self, error: DavenportError) -> list[Fate]:
+        stopped, *untried = self.change.steps[len(self.landed) :]
+        status = error.code if isinstance(error, OutcomeUnknown) else "failed"
+        fates = [
+            _fate("done", [id for done in self.landed for id in done.ids]),
+            _fate(status, list(stopped.items), f"{error.code}: {error}"),
+        ]
+        if untried:
+            fates.append(_fate("not_tried", [id for step in untried for id in step.items]))
+        return fates
+
+
+def _fate(status: str, ids: Sequence[str], error: str = "") -> Fate:
+    return Fate(status, ids[:_LISTED_IDS], len(ids) if len(ids) > _LISTED_IDS else None, error)
