@@ -1,17 +1,21 @@
 """The smallest provider that stands on the DAV package: it indexes one title an item."""
 
+import json
 import os
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
-from davenport import Connection, Provider
+from davenport import Connection, Done, Entry, Provider
 from davenport.config.loading import load_config
 from davenport.gaps import collect_gaps
 from davenport.workspace import Workspace
 from davenport_dav import AllowList, DavSettings
+from davenport_dav.calendar_steps import CalendarWriter
 from davenport_dav.components import parse
+from davenport_dav.connection import connect
+from davenport_dav.reversal import reverse
 from davenport_dav.service import CALDAV, CARDDAV
-from davenport_dav.store import Index, Store
+from davenport_dav.store import Index
 
 SCHEMA = """
 CREATE TABLE titles (
@@ -51,7 +55,8 @@ class Titles:
         self.parsed = []
         self.gaps = []
         index = Index(SCHEMA, self._parse, self._insert)
-        self.store = Store(account, service, index, allowed=account.settings.only)
+        self.store, writer = connect(account, service, index, allowed=account.settings.only)
+        self.writer = CalendarWriter(writer) if service is CALDAV else writer
 
     async def ids(self, **options):
         """Ids by title, from a checked read. What it lacked is then in `gaps`."""
@@ -65,6 +70,22 @@ class Titles:
 
     async def titles(self, **options):
         return sorted(await self.ids(**options))
+
+    async def whole(self, title):
+        return await self.store.item((await self.ids())[title], whole=True)
+
+    async def apply(self, *steps):
+        """Take the steps as core does, and give their journal entries."""
+        records = [json.loads(json.dumps(step.record)) for step in steps]
+        entries = []
+        for step, record in zip(steps, records, strict=True):
+            done = await step.apply(self.writer)
+            receipt = json.loads(json.dumps(done.receipt))
+            entries.append(Entry(step.account, record, Done(done.ids, receipt)))
+        return entries
+
+    async def undo(self, entries):
+        return await self.apply(*await reverse(lambda _: self.store, entries))
 
     def _parse(self, data):
         self.parsed.append(title_of(data))

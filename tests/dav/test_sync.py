@@ -180,6 +180,9 @@ async def test_a_slow_first_fill_says_what_it_lacks_and_goes_on(sabre, monkeypat
             assert not books.gaps
 
 
+@pytest.mark.parametrize(
+    "dav_account", ["radicale", "cyrus_dav", "xandikos", "sabre"], indirect=True
+)
 async def test_a_window_is_answered_in_full_before_the_mirror_is_filled(dav_account, monkeypatch):
     dav_account.seed_events([event("Now"), *(event(f"E{n}", "20200101") for n in range(3))])
     monkeypatch.setattr(freshness, "BATCH", 1)
@@ -216,3 +219,13 @@ async def test_sync_fills_to_the_end_and_status_tells(dav_account):
         after = await books.store.status()
     assert (before.mirrored, before.total, after.mirrored, after.total) == (0, None, 2, 2)
     assert steps[-1] == ("address books", 2, 2)
+
+
+async def test_items_are_indexed_again_without_the_server(icloud):
+    icloud.seed_cards([card("Ann"), card("Bob")])
+    async with opened(icloud.env) as books:
+        ids = await books.ids()
+        icloud.requests.clear()
+        await books.store.reindex([1, 99])
+        assert (books.parsed.count("Ann"), books.parsed.count("Bob"), icloud.requests) == (2, 1, [])
+        assert await books.ids() == ids

@@ -7,6 +7,7 @@ import pytest
 
 from tests.servers.base import Unavailable
 from tests.servers.cyrus import Cyrus
+from tests.servers.dav_stand_ins import ICloud, Nextcloud
 from tests.servers.dovecot import Dovecot, PoorDovecot
 from tests.servers.pymap import Pymap
 from tests.servers.radicale import Radicale
@@ -24,8 +25,16 @@ DAV_SERVERS = {
     "cyrus_dav": (Cyrus, Cyrus.dav_account),
     "xandikos": (Xandikos, Xandikos.account),
     "sabre": (Sabre, Sabre.account),
+    "icloud": (ICloud, ICloud.account),
 }
-_ALL = IMAP_SERVERS | DAV_SERVERS | {"xandikos_mailing": (MailingXandikos, Xandikos.account)}
+_ALL = (
+    IMAP_SERVERS
+    | DAV_SERVERS
+    | {
+        "xandikos_mailing": (MailingXandikos, Xandikos.account),
+        "nextcloud": (Nextcloud, Nextcloud.account),
+    }
+)
 
 
 def unavailable(reason):
@@ -89,3 +98,5 @@ cyrus_dav = _account_on("cyrus_dav")
 xandikos = _account_on("xandikos")
 xandikos_mailing = _account_on("xandikos_mailing")
 sabre = _account_on("sabre")
+icloud = _account_on("icloud")
+nextcloud = _account_on("nextcloud")

@@ -2,7 +2,8 @@
 
     lines, components   read and edit vCard and iCalendar, byte for byte
     store               the reader: collections, checked queries, single items
-    steps               writes and their reversal, for the writer
+    connection          makes an account's store and its writer
+    steps, reversal     writes to items, and their undo; calendar_steps for whole calendars
 
 Only the settings are imported here, because this module is loaded at start-up.
 """

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
+from urllib.parse import quote
 
-from davenport import InvalidInput, NotFound, fold
+from davenport import Forbidden, InvalidInput, Json, NotFound, fold
 from davenport_dav import names
 from davenport_dav.hrefs import last_segment, path_of
+from davenport_dav.ids import collection_id, item_id
 from davenport_dav.service import Service
 
 if TYPE_CHECKING:  # Tool modules import this one at start-up, which must not load lxml.
@@ -18,13 +20,13 @@ if TYPE_CHECKING:  # Tool modules import this one at start-up, which must not lo
 # What Nextcloud builds from other data: accounts, recent correspondents, birthdays, Deck boards.
 _GENERATED = ("z-server-generated--", "z-app-generated--", "app-generated--", "contact_birthdays")
 _WRITING = {names.DAV + name for name in ("all", "write", "write-content", "bind")}
-_ALL_COMPONENTS = ("VEVENT", "VTODO", "VJOURNAL")
 
 
 @dataclass(frozen=True, slots=True)
 class Collection:
     """An address book or a calendar. A `subscribed` one keeps its items on some other server."""
 
+    account: str
     id: str
     url: str
     name: str
@@ -37,26 +39,27 @@ class Collection:
     generated: bool = False
     default: bool = False
 
+    @classmethod
+    def from_json(cls, fields: Json) -> Self:
+        return cls(**{**fields, "components": tuple(fields["components"])})
+
     @property
     def path(self) -> str:
-        return path_of(self.url) + "/"
-
-    def is_at(self, address: str) -> bool:
-        """Whether a URL, a path or a last path segment means this collection."""
-        if address.startswith("/") or "://" in address:
-            return path_of(address) == path_of(self.url)
-        return last_segment(self.url) in (address.rstrip("/"), path_of(address))
+        return quote(path_of(self.url), safe="/@:+") + "/"
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
     """A card or a calendar object, as the server had it during this call."""
 
-    id: str
     collection: Collection
     href: str
     etag: str
-    data: bytes
+    data: bytes = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        return item_id(self.collection.id, self.href)
 
     @property
     def url(self) -> str:
@@ -70,7 +73,7 @@ def properties_of(service: Service) -> tuple[str, ...]:
 
 
 def read_collection(
-    service: Service, resource: Resource, *, id: str, url: str, default: bool
+    service: Service, resource: Resource, account: str, url: str, *, default: bool
 ) -> Collection | None:
     """The collection that a response describes, or None if it is not one of this service's."""
     types = resource.tags(names.RESOURCE_TYPE)
@@ -83,12 +86,13 @@ def read_collection(
     locked = resource.text(names.READ_ONLY) in ("1", "true")
     components = tuple(name.upper() for name in resource.attributes(names.COMPONENTS, "name"))
     return Collection(
-        id=id,
+        account=account,
+        id=collection_id(account, url),
         url=url,
         name=resource.text(names.DISPLAY_NAME) or last_segment(url),
         description=resource.text(service.description),
         color=resource.text(names.COLOR),
-        components=components or (_ALL_COMPONENTS if is_calendar else ()),
+        components=components or (names.ENTRY_COMPONENTS if is_calendar else ()),
         timezone=resource.text(names.TIMEZONE),
         read_only=subscribed
         or generated
@@ -100,12 +104,30 @@ def read_collection(
     )
 
 
+def require_writable(collection: Collection) -> None:
+    if collection.read_only:
+        noun = "calendar" if collection.components else "address book"
+        why = "is read-only for this account"
+        if collection.subscribed:
+            why = "is a subscription, and so is read-only"
+        elif collection.generated:
+            why = "is made by the server from other data, and so is read-only"
+        raise Forbidden(f"The {noun} {collection.id} {why}. Choose another.")
+
+
+def is_at(url: str, address: str) -> bool:
+    """Whether a URL, a path or a last path segment means the collection at `url`."""
+    if address.startswith("/") or "://" in address:
+        return path_of(address) == path_of(url)
+    return last_segment(url) in (address.rstrip("/"), path_of(address))
+
+
 def named(collections: Sequence[Collection], name: str) -> list[Collection]:
     """What a name means, by the first way that fits: id, address, display name."""
     name = name.strip()
     by_id = [each for each in collections if each.id == name]
     by_name = [each for each in collections if each.name == name]
-    by_address = [each for each in collections if each.is_at(name)]
+    by_address = [each for each in collections if is_at(each.url, name)]
     # A word that is one's display name and another's path segment is ambiguous, so both count.
     exact = list(dict.fromkeys(by_name + by_address))
     return by_id or exact or [each for each in collections if fold(each.name) == fold(name)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Up to this many collections are asked for their marks one by one, beside the listing.
 _FEW = 4
+_REDISCOVER_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,18 +47,22 @@ class Directory:
         self._checks: dict[tuple[str, tuple[str, ...], int], SharedCheck[Answer]] = {}
         self._discover = SharedCheck(partial(discover, client, service, self._url))
         self._signed_in = False
+        self._renewed = 0.0
         account.on_close(self._discover.close)
 
     async def survey(self, known: Site | None, needed: Sequence[Collection] | None) -> Survey:
         """List the collections, with marks for at least the `needed`: with None, for all."""
         if known:
             try:
-                return await self._survey(known.principal, known, needed)
+                survey = await self._survey(known.principal, known, needed)
             except Refused as refusal:
                 if refusal.status not in (403, 404, 410):
                     raise
+            else:
+                self._renew(survey.site)
+                return survey
         # The first time, or the account has moved.
-        return await self.rediscover(known, None if needed is None or needed else ())
+        return await self.rediscover(known, None)
 
     async def rediscover(self, known: Site | None, needed: Sequence[Collection] | None) -> Survey:
         try:
@@ -67,6 +72,12 @@ class Directory:
                 noun = self._service.collection_noun
                 raise Forbidden(f"The server refuses to list this account's {noun}s.") from None
             raise
+
+    def _renew(self, site: Site) -> None:
+        """Addresses and the default calendar change too, but no call should wait for that."""
+        if site.checked - max(site.principal.discovered, self._renewed) > _REDISCOVER_SECONDS:
+            self._renewed = site.checked
+            self._account.spawn(self.rediscover(site, ()))
 
     async def _survey(
         self, principal: Principal, known: Site | None, needed: Sequence[Collection] | None
@@ -125,23 +136,27 @@ class Directory:
 
     def _collections(self, principal: Principal, homes: Sequence[Answer]) -> tuple[Collection, ...]:
         found: dict[str, Collection] = {}
-        for answer in homes:
-            if answer.truncated or not answer.resources:
-                raise Refused(507 if answer.truncated else 207)
-            for resource in answer.resources[:1] if principal.direct else answer.resources:
-                url = as_collection(answer.url_of(resource))
-                id = collection_id(self._account.key, url)
-                if principal.default_calendar:
-                    default = path_of(url) == path_of(principal.default_calendar)
-                else:
-                    default = last_segment(url).lower() == "default"
-                each = read_collection(self._service, resource, id=id, url=url, default=default)
-                if each and found.setdefault(id, each).path != each.path:
-                    raise Conflict(
-                        f"Two {self._service.collection_noun}s have the id {id}. "
-                        "Create one of them again under another address."
-                    )
+        for each in (each for answer in homes for each in self._in_home(principal, answer)):
+            if found.setdefault(each.id, each).path != each.path:
+                raise Conflict(
+                    f"Two {self._service.collection_noun}s have the id {each.id}. "
+                    "Create one of them again under another address."
+                )
         return tuple(sorted(found.values(), key=lambda each: (each.name.casefold(), each.id)))
+
+    def _in_home(self, principal: Principal, answer: Answer) -> Iterator[Collection]:
+        if answer.truncated or not answer.resources:
+            raise Refused(507 if answer.truncated else 207)
+        resources = answer.resources[:1] if principal.direct else answer.resources
+        for resource in resources:
+            url = as_collection(answer.url_of(resource))
+            if principal.default_calendar:
+                default = path_of(url) == path_of(principal.default_calendar)
+            else:
+                default = last_segment(url).lower() == "default"
+            key = self._account.key
+            if each := read_collection(self._service, resource, key, url, default=default):
+                yield each
 
     async def _remember(self, site: Site, known: Site | None) -> None:
         before = known.collections if known else ()

@@ -1,5 +1,6 @@
 """From the configured URL to the account's principal and homes (RFC 6764, RFC 5397)."""
 
+import time
 from dataclasses import dataclass
 from urllib.parse import unquote, urljoin
 
@@ -26,6 +27,7 @@ class Principal:
     outbox: str = ""
     default_calendar: str = ""
     radicale: bool = False
+    discovered: float = 0
 
     @property
     def scheduling(self) -> bool:
@@ -103,4 +105,5 @@ def _principal(who: Answer, homes: list[str], *, direct: bool = False) -> Princi
         outbox=next(iter(who.urls(names.OUTBOX)), ""),
         default_calendar=next(iter(who.urls(names.DEFAULT_CALENDAR)), ""),
         radicale=bool(about.text(names.RADICALE_VERSION)),
+        discovered=time.time(),
     )

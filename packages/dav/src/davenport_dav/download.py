@@ -10,13 +10,15 @@ from urllib.parse import unquote, urlsplit
 from davenport import TooLarge, Unreachable
 from davenport_dav import names, queries
 from davenport_dav.client import Answer, Client, Refused
-from davenport_dav.hrefs import version_of
+from davenport_dav.hrefs import is_strong, last_segment, version_of
 from davenport_dav.listing import href_in
 from davenport_dav.queries import Window
 from davenport_dav.service import CARDDAV, Service
 
+BATCH = 250
+
 _VCARD_4 = "text/vcard; version=4.0, text/vcard; q=0.5, */*; q=0.1"
-_IS_VCARD_4 = re.compile(rb"^VERSION:4", re.MULTILINE | re.IGNORECASE)
+_VERSION_4 = re.compile(rb"^VERSION:4", re.MULTILINE | re.IGNORECASE)
 # Cyrus, turning a vCard 4 into a 3, cuts a `data:` URI short at its semicolon.
 _CUT_URI = re.compile(rb":data:[\w/+.-]*\r?\n(?![ \t])")
 # Floating and all-day times are in a zone that the server can only guess.
@@ -39,16 +41,16 @@ class Downloader:
         self._service = service
         self._converts = False
 
-    async def many(self, url: str, hrefs: Sequence[str]) -> list[Copy]:
+    async def many(self, url: str, hrefs: Sequence[str], version: str = "") -> list[Copy]:
         """A copy for each href. An item that breaks the report costs only itself."""
         path = urlsplit(url).path
-        body = queries.multiget(self._service, (path + href for href in hrefs))
+        body = queries.multiget(self._service, (path + href for href in hrefs), version)
         try:
             answer = await self._client.report(url, body, depth=1, bulk=True)
         except (Refused, TooLarge):
             if len(hrefs) > 4:
-                half = len(hrefs) // 2
-                return await self.many(url, hrefs[:half]) + await self.many(url, hrefs[half:])
+                halves = hrefs[: len(hrefs) // 2], hrefs[len(hrefs) // 2 :]
+                return [copy for half in halves for copy in await self.many(url, half, version)]
             given = {}
         else:
             given = await asyncio.to_thread(self._copies, url, answer)
@@ -56,9 +58,24 @@ class Downloader:
         for href in hrefs:
             copy = given.get(unquote(href))
             copies.append(
-                Copy(href, copy.etag, copy.data) if copy else await self._alone(url, href)
+                Copy(href, copy.etag, copy.data) if copy else await self._alone(url, href, version)
             )
         return copies
+
+    async def many_whole(self, url: str, hrefs: Sequence[str]) -> list[Copy]:
+        """Like `many`, for any number of items, and each in the version that it is stored in."""
+        if self._service is not CARDDAV:
+            return await self._in_batches(url, hrefs)
+        newer = await self._in_batches(url, hrefs, "4.0")
+        older = await self._in_batches(url, [each.href for each in newer if _is_vcard_4(each)])
+        converted = {each.href: each for each in older if not _is_vcard_4(each)}
+        stored = await self._stored_as_4(url, depth=1) if converted else None
+        return [
+            each
+            if stored is None or unquote(each.href) in stored
+            else converted.get(each.href, each)
+            for each in newer
+        ]
 
     async def during(self, url: str, window: Window) -> list[Copy]:
         """The items that may touch a window."""
@@ -81,7 +98,7 @@ class Downloader:
     async def whole(self, url: str, href: str) -> Copy:
         """The item as it is stored, with an ETag that is fit for If-Match."""
         copy = await self._as_stored(url, href)
-        if copy.data is None or copy.etag.strip('"') == version_of(copy.etag) != "":
+        if copy.data is None or is_strong(copy.etag):
             return copy
         # The header is missing or was altered on the way, so the property has to be asked for.
         etag = await self.etag(url + href)
@@ -106,24 +123,34 @@ class Downloader:
             )
             return newer if is_newer else older
         newer = await self._plain(url, href, {"Accept": _VCARD_4})
-        if not newer.data or not _IS_VCARD_4.search(newer.data):
+        if not _is_vcard_4(newer):
             return newer
         older, is_newer = await asyncio.gather(
             self._plain(url, href, {}), self._is_stored_as_4(url + href)
         )
-        self._converts = bool(older.data and not _IS_VCARD_4.search(older.data))
+        self._converts = bool(older.data) and not _is_vcard_4(older)
         return newer if is_newer else older
 
     async def _is_stored_as_4(self, url: str) -> bool:
-        """A filter sees the stored card. If it is refused, 4 is the version that loses nothing."""
-        try:
-            answer = await self._client.report(url, queries.cards_of_version("4.0"), depth=0)
-        except Refused:
-            return True
-        return bool(answer.resources)
+        stored = await self._stored_as_4(url, depth=0)
+        return stored is None or bool(stored)  # If in doubt, 4 is the version that loses nothing.
 
-    async def _alone(self, url: str, href: str) -> Copy:
+    async def _stored_as_4(self, url: str, *, depth: int) -> set[str] | None:
+        """The names of such cards, if the server will tell. A filter sees what is stored."""
         try:
+            answer = await self._client.report(url, queries.cards_of_version("4.0"), depth=depth)
+        except Refused:
+            return None
+        return {last_segment(each.href) for each in answer.resources}
+
+    async def _in_batches(self, url: str, hrefs: Sequence[str], version: str = "") -> list[Copy]:
+        batches = (hrefs[at : at + BATCH] for at in range(0, len(hrefs), BATCH))
+        return [copy for batch in batches for copy in await self.many(url, batch, version)]
+
+    async def _alone(self, url: str, href: str, version: str = "") -> Copy:
+        try:
+            if version:
+                return await self._plain(url, href, {"Accept": _VCARD_4})
             return await self.one(url, href) or Copy(href, withheld=True)
         except (Refused, TooLarge):
             return Copy(href, withheld=True)
@@ -153,3 +180,7 @@ class Downloader:
 
     def _is_cut(self, data: bytes) -> bool:
         return self._service is CARDDAV and bool(_CUT_URI.search(data))
+
+
+def _is_vcard_4(copy: Copy) -> bool:
+    return bool(copy.data and _VERSION_4.search(copy.data))

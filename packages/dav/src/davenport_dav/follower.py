@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,17 +13,16 @@ from davenport import Account, SharedCheck
 from davenport_dav import mirror
 from davenport_dav.client import Client
 from davenport_dav.collections import Collection
-from davenport_dav.download import Copy, Downloader
+from davenport_dav.download import BATCH, Copy, Downloader
+from davenport_dav.index import Index, Parsed
 from davenport_dav.listing import list_members
 from davenport_dav.marks import Mark
-from davenport_dav.mirror import Index, Parsed, State
+from davenport_dav.mirror import State
 
 if TYPE_CHECKING:
     from davenport import Mirror
 
-log = logging.getLogger(__name__)
 
-BATCH = 250
 # The HTTP client has eight connections, and a check must always find one free.
 _BULK_REQUESTS = 3
 _POLL_SECONDS = 0.1
@@ -49,16 +47,17 @@ class Means:
         )
         return all(each.records for each in batch)
 
+    async def reindex(self, rows: Sequence[int]) -> None:
+        async with self.account.mirror_leases.holding("reindex") as ours:
+            for at in range(0, len(rows) if ours else 0, BATCH):
+                kept = await self.database.read(partial(mirror.bodies, rows=rows[at : at + BATCH]))
+                batch = dict(zip(kept, await self.parse(list(kept.values())), strict=True))
+                await self.database.write(
+                    partial(mirror.store_again, index=self.index, batch=batch)
+                )
+
     async def parse(self, copies: Sequence[Copy]) -> list[Parsed]:
-        return await asyncio.to_thread(lambda: [_parse(self.index.parse, each) for each in copies])
-
-
-def _parse(parse: Callable[[bytes], object], copy: Copy) -> Parsed:
-    try:
-        return Parsed(copy, (parse(copy.data),) if copy.data is not None else ())
-    except Exception as error:  # Anyone can put an item into a calendar; it must cost only itself.
-        log.debug("An item could not be read: %s", type(error).__name__)
-        return Parsed(copy)
+        return await asyncio.to_thread(lambda: list(map(self.index.read, copies)))
 
 
 @dataclass(frozen=True, slots=True)

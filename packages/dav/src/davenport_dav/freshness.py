@@ -16,12 +16,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
-from davenport import Forbidden, Unreachable, counted, report_gap
+from davenport import Forbidden, TooLarge, Unreachable, counted, report_gap
 from davenport_dav import mirror
 from davenport_dav.client import Refused
 from davenport_dav.collections import Collection
 from davenport_dav.directory import Directory, Survey
-from davenport_dav.follower import BATCH, Follower, Means, Relisted
+from davenport_dav.download import BATCH
+from davenport_dav.follower import Follower, Means, Relisted
 from davenport_dav.hrefs import last_segment
 from davenport_dav.ids import item_id
 from davenport_dav.marks import Mark
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
     from davenport import Database
 
 PATIENCE_SECONDS = 20.0
-_LISTING_GRACE_SECONDS = 0.2
+# How long a request may have the server to itself before its alternative starts too.
+_HEAD_START_SECONDS = 1.0
 # "cal://" in base64. Open-Xchange leaves old and recurring events out of a time-range query.
 _OPEN_XCHANGE = "Y2FsOi8v"
 
@@ -67,9 +69,11 @@ class Checked:
     failure: Unreachable | None = None
 
     def require(self) -> None:
-        """For callers that a stale or partial answer would mislead."""
-        for failure in (self.failure, *(each.failure for each in self.outcomes.values())):
-            if failure:
+        """For callers that a stale or partial answer would mislead. A closed collection is none."""
+        if self.failure:
+            raise self.failure
+        for failure in (each.failure for each in self.outcomes.values()):
+            if failure and not _is_denial(failure):
                 raise failure
 
 
@@ -189,23 +193,27 @@ class Freshness:
             await follower.vouch(relisted, mark, mark_first=not early)
             return relisted.after
 
-        async def finish() -> State:
-            listed = await listing
-            if not listed.pending:
-                return listed
-            await follower.fill()
-            return await follower.state()
-
         listing = self._account.spawn(relist())
         if not bodies:
             return Outcome(await listing)
-        is_cold = not state.listed or state.pending > BATCH
-        if window and is_cold and (only := await self._during(follower, window)) is not None:
-            await asyncio.wait([listing], timeout=_LISTING_GRACE_SECONDS)
+        if window and (not state.listed or state.pending > BATCH):
+            await asyncio.wait([listing], timeout=_HEAD_START_SECONDS)
             if not listing.done() or listing.result().pending > BATCH:
-                self._account.spawn(finish())
-                return Outcome(await follower.state(), only)
-        return Outcome(await finish())
+                return await self._window_or_fill(follower, listing, window)
+        return await _filled(follower, listing)
+
+    async def _window_or_fill(
+        self, follower: Follower, listing: asyncio.Task[State], window: Window
+    ) -> Outcome:
+        """Whichever ends first. A stranger's recurrence rule can make a server's query hang."""
+        query = self._account.spawn(self._during(follower, window))
+        await asyncio.wait([query], timeout=_HEAD_START_SECONDS)
+        filling = self._account.spawn(_filled(follower, listing))
+        await asyncio.wait([query, filling], return_when=asyncio.FIRST_COMPLETED)
+        if query.done() and (only := query.result()) is not None:
+            return Outcome(await follower.state(), only)
+        query.cancel()
+        return await filling
 
     async def _during(self, follower: Follower, window: Window) -> list[str] | None:
         """Mirror the items in a window, and give their ids. None if the server cannot tell."""
@@ -214,7 +222,7 @@ class Freshness:
             return None
         try:
             copies = await self._means.downloader.during(collection.url, window)
-        except Refused:
+        except (Unreachable, TooLarge):
             return None
         if not await self._means.take_in(collection, copies):
             return None
@@ -261,6 +269,13 @@ class Freshness:
 
 class _Slow(Unreachable):
     """The call's patience ran out. The work goes on without it."""
+
+
+async def _filled(follower: Follower, listing: asyncio.Task[State]) -> Outcome:
+    if not (listed := await listing).pending:
+        return Outcome(listed)
+    await follower.fill()
+    return Outcome(await follower.state())
 
 
 def _vouches(mark: Mark | None, state: State) -> bool:

@@ -36,3 +36,8 @@ def version_of(etag: str) -> str:
     for suffix in ("-gzip", "-br", "-zstd"):
         bare = bare.removesuffix(suffix)
     return bare
+
+
+def is_strong(etag: str) -> bool:
+    """Whether an ETag header is there and unaltered, and so is fit for If-Match."""
+    return etag.strip('"') == version_of(etag) != ""

@@ -12,7 +12,7 @@ from davenport_dav import names
 from davenport_dav.multistatus import Resource
 
 TAGS = (names.SYNC_TOKEN, names.CTAG)
-TIME = (names.LAST_MODIFIED,)
+TIME = (names.LAST_MODIFIED, names.RADICALE_VERSION)
 _SETTLED_SECONDS = 2
 
 
@@ -30,7 +30,8 @@ class Mark:
 
 def read_mark(resource: Resource, date: str, elapsed: float) -> Mark:
     """`date` is the response's Date, and `elapsed` the seconds since the check began."""
-    if modified := resource.text(names.LAST_MODIFIED):
+    if resource.text(names.RADICALE_VERSION):
+        modified = resource.text(names.LAST_MODIFIED)
         then, now = seconds(modified), seconds(date)
         settled = then and now - elapsed - then >= _SETTLED_SECONDS
         return Mark(modified, settled=True) if settled else Mark()

@@ -9,10 +9,10 @@ no order of answers from several calls or processes can leave a wrong body behin
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from davenport_dav import change_log
@@ -21,12 +21,12 @@ from davenport_dav.discovery import Principal
 from davenport_dav.download import Copy
 from davenport_dav.hrefs import version_of
 from davenport_dav.ids import item_id
+from davenport_dav.index import Index, Parsed
 from davenport_dav.listing import Listing, Member
 
 if TYPE_CHECKING:
     from davenport import Database
 
-T = TypeVar("T")
 
 # Times of checks are written at most this often, so that a warm read writes nothing.
 CHECKED_PRECISION = 60.0
@@ -67,24 +67,12 @@ CREATE TABLE dav_bodies (
 
 
 class Need(IntEnum):
+    """Queries say `need > 0` even beside `need = 1`, or SQLite would not use the partial index."""
+
     NOTHING = 0
     PENDING = 1
     UNREADABLE = 2
     CLASHING = 3  # Two hrefs give this id.
-
-
-@dataclass(frozen=True, slots=True)
-class Index(Generic[T]):
-    """A provider's own tables, and how an item gets into them.
-
-    `parse` runs once per version of an item, off the event loop; if it raises, the item is left out
-    and reads say so. `insert` gets the item's `dav_items.row`. The tables must refer to that with
-    ON DELETE CASCADE, which is how a changed or removed item leaves them.
-    """
-
-    schema: str
-    parse: Callable[[bytes], T]
-    insert: Callable[[Database, int, T], object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,19 +112,11 @@ class Row:
     body_etag: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
-    """A copy, and what the provider made of it: nothing if it has no data or is unreadable."""
-
-    copy: Copy
-    records: tuple[Any, ...] = ()
-
-
 def site(db: Database, url: str) -> Site | None:
     query = "SELECT principal, collections, checked FROM dav_sites WHERE url = ?"
     if not (row := db.execute(query, [url]).fetchone()):
         return None
-    collections = tuple(Collection(**_tuples(each)) for each in json.loads(row[1]))
+    collections = tuple(map(Collection.from_json, json.loads(row[1])))
     return Site(Principal(**_tuples(json.loads(row[0]))), collections, row[2])
 
 
@@ -144,6 +124,7 @@ def save_site(db: Database, url: str, new: Site, gone: Iterable[str]) -> None:
     collections = json.dumps([asdict(each) for each in new.collections])
     values = [url, json.dumps(asdict(new.principal)), collections, new.checked]
     db.execute("INSERT OR REPLACE INTO dav_sites VALUES (?, ?, ?, ?)", values)
+    change_log.note_paths(db, new.collections)
     for collection in gone:
         listed = "SELECT id FROM dav_items WHERE collection = ? AND etag IS NOT NULL"
         change_log.record(db, [(id, "removed") for (id,) in db.execute(listed, [collection])])
@@ -215,7 +196,8 @@ def apply_listing(
     if changes:
         retry(db, [collection])
     for id in clashing:
-        _store(db, id, None, Need.CLASHING)
+        if find(db, id):
+            _store(db, id, None, Need.CLASHING)
     # Only a whole listing can tell when a clash is over.
     token = "" if clashing else listing.token
     revision = began.revision + bool(changes or token != began.token or not began.listed)
@@ -273,6 +255,19 @@ def store_seen(db: Database, index: Index[Any], collection: str, batch: Sequence
         else:
             _index(db, index, id, parsed, Need.PENDING)
             db.execute("UPDATE dav_states SET mark = NULL WHERE collection = ?", [collection])
+
+
+def store_again(db: Database, index: Index[Any], batch: Mapping[str, Parsed]) -> None:
+    """Replace the index entries of items, by id, whose bodies are still the ones parsed."""
+    for id, parsed in batch.items():
+        if parsed.records and (row := find(db, id)) and body(db, id) == parsed.copy:
+            _index(db, index, id, parsed, Need(row.need))
+
+
+def bodies(db: Database, rows: Iterable[int]) -> dict[str, Copy]:
+    query = "SELECT id FROM dav_items WHERE row = ?"
+    ids = [id for row in rows for (id,) in db.execute(query, [row])]
+    return {id: copy for id in ids if (copy := body(db, id))}
 
 
 def find(db: Database, id: str) -> Row | None:
@@ -343,11 +338,14 @@ def _index(db: Database, index: Index[Any], id: str, parsed: Parsed, need: Need)
 
 def _store(db: Database, id: str, copy: Copy | None, need: Need) -> int:
     """Replace an item's body. Its row is deleted first, so that its index entries go too."""
-    query = "SELECT row, id, collection, href, etag, modified FROM dav_items WHERE id = ?"
-    if not (old := db.execute(query, [id]).fetchone()):
-        return 0
-    db.execute("DELETE FROM dav_items WHERE id = ?", [id])
-    db.execute("INSERT INTO dav_items VALUES (?, ?, ?, ?, ?, ?, ?)", [*old, int(need)])
+    query = """SELECT row, id, collection, href, dav_items.etag, modified, item
+               FROM dav_items LEFT JOIN dav_bodies ON item = row WHERE id = ?"""
+    *old, has_body = db.execute(query, [id]).fetchone()
+    if has_body:
+        db.execute("DELETE FROM dav_items WHERE row = ?", [old[0]])
+        db.execute("INSERT INTO dav_items VALUES (?, ?, ?, ?, ?, ?, ?)", [*old, int(need)])
+    else:
+        db.execute("UPDATE dav_items SET need = ? WHERE row = ?", [int(need), old[0]])
     if copy:
         db.execute("INSERT INTO dav_bodies VALUES (?, ?, ?)", [old[0], copy.etag, copy.data])
     return int(old[0])

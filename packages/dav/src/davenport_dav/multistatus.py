@@ -72,6 +72,14 @@ def parse(body: bytes) -> Multistatus:
     return Multistatus(resources, (root.findtext(names.SYNC_TOKEN) or "").strip())
 
 
+def refuses_any(body: bytes) -> bool:
+    """Whether the answer to a PROPPATCH turns a property down."""
+    try:
+        return any(each.refused or each.status >= 400 for each in parse(body).resources)
+    except NotMultistatus:
+        return False
+
+
 def conditions(body: bytes) -> set[str]:
     """The preconditions that an error body names (RFC 4918 16), without their namespaces."""
     try:

@@ -20,18 +20,16 @@ SYNC_TOKEN = DAV + "sync-token"
 CTAG = CALENDARSERVER + "getctag"
 
 ADDRESSES = CAL + "calendar-user-address-set"
-INBOX = CAL + "schedule-inbox-URL"
 OUTBOX = CAL + "schedule-outbox-URL"
 DEFAULT_CALENDAR = CAL + "schedule-default-calendar-URL"
 COMPONENTS = CAL + "supported-calendar-component-set"
 TIMEZONE = CAL + "calendar-timezone"
 COLOR = APPLE + "calendar-color"
 SUBSCRIBED = CALENDARSERVER + "subscribed"
-SOURCE = CALENDARSERVER + "source"
+
+ENTRY_COMPONENTS = ("VEVENT", "VTODO", "VJOURNAL")
 
 READ_ONLY = OWNCLOUD + "read-only"
 DELETED_CALENDAR = NEXTCLOUD + "deleted-calendar"
-TRASH_BIN = NEXTCLOUD + "trash-bin"
-DELETED_AT = NEXTCLOUD + "deleted-at"
 CALENDAR_URI = NEXTCLOUD + "calendar-uri"
 RADICALE_VERSION = RADICALE + "version"

@@ -11,7 +11,17 @@ from davenport_dav import names
 from davenport_dav.names import CAL, CARD, DAV
 from davenport_dav.service import Service
 
-_PREFIXES = {"d": DAV[1:-1], "cal": CAL[1:-1], "card": CARD[1:-1]}
+# All are declared at the root: Cyrus mixes up namespaces that take turns with one prefix.
+_PREFIXES = {
+    "d": DAV[1:-1],
+    "cal": CAL[1:-1],
+    "card": CARD[1:-1],
+    "apple": names.APPLE[1:-1],
+    "cs": names.CALENDARSERVER[1:-1],
+    "nc": names.NEXTCLOUD[1:-1],
+    "oc": names.OWNCLOUD[1:-1],
+    "rad": names.RADICALE[1:-1],
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +48,11 @@ def sync_collection(token: str, *properties: str) -> bytes:
     )
 
 
-def multiget(service: Service, paths: Iterable[str]) -> bytes:
+def multiget(service: Service, paths: Iterable[str], version: str = "") -> bytes:
+    kind = {"content-type": service.media_type, "version": version} if version else {}
+    prop = _element(DAV + "prop", _element(names.ETAG), _element(service.data, **kind))
     hrefs = (_element(names.HREF, path) for path in paths)
-    return _document(service.multiget, _prop([names.ETAG, service.data]), *hrefs)
+    return _document(service.multiget, prop, *hrefs)
 
 
 def calendar_query(component: str, *properties: str, window: Window | None = None) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,25 +17,28 @@ from davenport import (
     topics,
 )
 from davenport_dav import change_log, mirror
-from davenport_dav.client import Client, Refused
-from davenport_dav.collections import Collection, Item, Selection, choose
+from davenport_dav.client import Client
+from davenport_dav.collections import Collection, Item, Selection, choose, is_at
 from davenport_dav.discovery import Principal
 from davenport_dav.download import Copy, Downloader
 from davenport_dav.follower import Means
-from davenport_dav.freshness import Freshness, Scope
-from davenport_dav.hrefs import path_of, version_of
-from davenport_dav.ids import ID_LENGTH, collection_of
-from davenport_dav.mirror import Index, Need, Row, Site
+from davenport_dav.freshness import Choose, Freshness, Scope
+from davenport_dav.hrefs import path_of
+from davenport_dav.ids import ID_LENGTH, collection_id, collection_of
+from davenport_dav.index import Index
+from davenport_dav.live import Live
+from davenport_dav.mirror import Need, Site
 from davenport_dav.queries import Window
 from davenport_dav.service import Service
 
 if TYPE_CHECKING:
-    from davenport import Database
+    from davenport import Database, Http
 
 __all__ = ["ID_LENGTH", "Collection", "Index", "Item", "Scope", "Selection", "Store", "Window"]
 
 T = TypeVar("T")
 Keep = Callable[[Collection], bool]
+_Place = tuple[Collection, str, Copy | None]
 
 _PROGRESS_SECONDS = 0.25
 
@@ -49,16 +53,17 @@ class Store:
         index: Index[Any],
         *,
         allowed: Sequence[str] | None,
+        http: Http,
     ) -> None:
         self.key = account.key
         self.service = service
         self._url: str = account.settings.url
         self._allowed = allowed
         self._database = account.mirror(mirror.SCHEMA + change_log.SCHEMA + index.schema)
-        http = account.http(self._url, verify=not account.settings.insecure_tls, redirects=True)
         self.client = Client(http, partial(self._database.write, mirror.distrust))
-        self._downloader = Downloader(self.client, service)
-        self._means = Means(account, self.client, self._downloader, self._database, index)
+        downloader = Downloader(self.client, service)
+        self._means = Means(account, self.client, downloader, self._database, index)
+        self.live = Live(self._means)
         self._freshness = Freshness(self._means, service)
 
     def allows(self, path: str) -> bool:
@@ -67,7 +72,7 @@ class Store:
         # A URL that names one collection shuts out the others of its home.
         if configured != asked and configured.rpartition("/")[0] == asked.rpartition("/")[0] != "":
             return False
-        return bool(self._admitted([Collection("", path, "")]))
+        return self._is_listed(path)
 
     async def collections(self) -> list[Collection]:
         checked = await self._freshness.check(lambda _: [])
@@ -76,10 +81,21 @@ class Store:
 
     async def collection(self, name: str | None, *, keep: Keep = lambda _: True) -> Collection:
         """The collection with this id, name or path. With no name: the default for a new item."""
-        checked = await self._freshness.check(lambda _: [])
-        checked.require()
-        candidates = list(filter(keep, self._admitted(checked.site.collections)))
-        return choose(self.service, candidates, name)
+        return choose(self.service, list(filter(keep, await self._live_collections())), name)
+
+    async def collection_by_id(self, id: str) -> Collection | None:
+        return next((each for each in await self._live_collections() if each.id == id), None)
+
+    async def new_collection(
+        self, name: str, *, color: str = "", components: Sequence[str] = ("VEVENT", "VTODO")
+    ) -> Collection:
+        """A calendar as it would be, for a step to create."""
+        principal = await self.principal()
+        if principal.direct or self._allowed is not None:
+            raise Forbidden("The settings name the calendars to use, so a new one could not be.")
+        url = f"{principal.homes[0]}{uuid.uuid4()}/"
+        id = collection_id(self.key, url)
+        return Collection(self.key, id, url, name, color=color, components=tuple(components))
 
     async def principal(self) -> Principal:
         """As it was last discovered."""
@@ -98,38 +114,74 @@ class Store:
 
         A query about just a `window` is answered even before the mirror is filled.
         """
-        selection = within if within is not None else Selection(None)
-
-        def picked(collections: Sequence[Collection]) -> list[Collection]:
-            return list(filter(keep, selection.pick(self._admitted(collections))))
-
-        checked = await self._freshness.check(lambda each: _stored(picked(each)), window=window)
-        selection.note(self._admitted(checked.site.collections))
-        if selection and any(each.subscribed for each in picked(checked.site.collections)):
+        selection = within or Selection(None)
+        checked = await self._freshness.check(self._picker(selection, keep), window=window)
+        admitted = self._admitted(checked.site.collections)
+        selection.note(admitted)
+        if selection and any(each.subscribed for each in selection.pick(admitted)):
             report_gap("A subscribed calendar keeps its events elsewhere; they are not fetched.")
         scope = self._freshness.scope(checked)
         return await self._database.read(lambda db: query(db, scope))
 
+    async def changes(
+        self,
+        since: topics.Since,
+        describe: change_log.Describe,
+        *,
+        within: Selection | None = None,
+        keep: Keep = lambda _: True,
+        everything: bool = False,
+    ) -> topics.Feed:
+        """What was added, changed and removed since a position. `describe` names the items.
+
+        With no position it gives the current one or, for `everything`, all items as added.
+        """
+        selection = within or Selection(None)
+        picked = self._picker(selection, keep)
+        bodies = everything or since.position is not None
+        checked = await self._freshness.check(picked, bodies=bodies)
+        selection.note(self._admitted(checked.site.collections))
+        if since.position is None:
+            checked.require()  # Or else the rest of the first fill would count as new.
+        self._freshness.scope(checked)
+        generation = await self._database.generation()
+
+        def read(db: Database) -> topics.Feed:
+            ids = [each.id for each in picked(checked.site.collections)]
+            if not selection and not checked.site.principal.direct:
+                live = {each.id for each in checked.site.collections}
+                paths = change_log.paths(db).items()
+                ids += [id for id, path in paths if id not in live and self.allows(path)]
+            return change_log.feed(db, generation, since, ids, describe, everything=everything)
+
+        return await self._database.read(read)
+
     async def item(self, id: str, *, whole: bool = False) -> Item:
         """One item, by one conditional GET. `whole` gets it as stored, never from the mirror."""
-        collection, row, kept = await self._locate(id)
-        copy: Copy | None
-        try:
-            if whole:
-                copy = await self._downloader.whole(collection.url, row.href)
-            else:
-                unless = kept.etag if kept else ""
-                copy = await self._downloader.one(collection.url, row.href, unless=unless) or kept
-        except Refused as refusal:
-            if refusal.status == 403:
-                raise Forbidden(f"The server refuses to show this {self._noun}.") from None
-            raise
-        assert copy
-        if not (kept and copy.etag and version_of(kept.etag) == version_of(copy.etag)):
-            await self._means.take_in(collection, [copy])
-        if copy.data is None:
+        collection, href, kept = await self._locate(id)
+        if whole and collection.read_only:  # As remembered. Nobody is refused on old news.
+            collection = await self.collection_by_id(collection.id) or collection
+        if not (item := await self.live.get(collection, href, kept, whole=whole)):
             raise self._not_found()
-        return Item(id, collection, row.href, copy.etag, copy.data)
+        return item
+
+    async def items(self, ids: Sequence[str], *, whole: bool = False) -> list[Item]:
+        """Those of the items that this account has, in the order asked."""
+        hrefs: dict[Collection, list[str]] = {}
+        for collection, href, _ in await self._locate_all(ids):
+            hrefs.setdefault(collection, []).append(href)
+        asked = (self.live.many(each, hrefs[each], whole=whole) for each in hrefs)
+        found = {item.id: item for items in await asyncio.gather(*asked) for item in items}
+        return [found[id] for id in ids if id in found]
+
+    async def contents(self, collection: Collection) -> list[Item]:
+        """All that a collection holds, straight from the server."""
+        hrefs = [each.href for each in await self.live.members(collection)]
+        return await self.live.many(collection, hrefs, whole=True)
+
+    def reindex(self, rows: Sequence[int]) -> asyncio.Task[None]:
+        """Index these `dav_items` rows again, in the background, unless that is being done."""
+        return self._means.account.spawn(self._means.reindex(rows))
 
     async def status(self) -> topics.Health:
         known = await self._site()
@@ -160,45 +212,58 @@ class Store:
             if finished:
                 return filling.result().require()
 
-    @property
-    def _noun(self) -> str:
-        return self.service.item_noun
-
     def _admitted(self, collections: Sequence[Collection]) -> list[Collection]:
-        allowed = self._allowed
-        return [each for each in collections if allowed is None or any(map(each.is_at, allowed))]
+        return [each for each in collections if self._is_listed(each.url)]
+
+    def _is_listed(self, url: str) -> bool:
+        return self._allowed is None or any(is_at(url, entry) for entry in self._allowed)
 
     def _all(self, collections: Sequence[Collection]) -> list[Collection]:
         return _stored(self._admitted(collections))
 
+    async def _live_collections(self) -> list[Collection]:
+        checked = await self._freshness.check(lambda _: [])
+        checked.require()
+        return self._admitted(checked.site.collections)
+
+    def _picker(self, selection: Selection, keep: Keep) -> Choose:
+        return lambda each: _stored(list(filter(keep, selection.pick(self._admitted(each)))))
+
     async def _site(self) -> Site | None:
         return await self._database.read(lambda db: mirror.site(db, self._url))
 
-    async def _locate(self, id: str) -> tuple[Collection, Row, Copy | None]:
-        """Resolve an id inside the allow-list, listing its collection if the mirror cannot."""
-
-        def owner(collections: Sequence[Collection]) -> list[Collection]:
-            return [each for each in self._all(collections) if each.id == collection_of(id)]
-
-        def look(db: Database) -> tuple[Collection, Row, Copy | None] | None:
-            site = mirror.site(db, self._url)
-            for collection in owner(site.collections) if site else ():
-                if row := mirror.find(db, id):
-                    return collection, row, mirror.body(db, id)
-            return None
-
-        if len(id) != ID_LENGTH or not (id.isascii() and id.isalpha()):
+    async def _locate(self, id: str) -> _Place:
+        if not (places := await self._locate_all([id])):
             raise self._not_found()
-        if not (found := await self._database.read(look)):
-            (await self._freshness.check(owner, bodies=False)).require()
-            if not (found := await self._database.read(look)):
-                raise self._not_found()
-        if found[1].need == Need.CLASHING:
-            raise Conflict("Two items on the server have this id. Use another program for them.")
-        return found
+        return places[0]
+
+    async def _locate_all(self, ids: Sequence[str]) -> list[_Place]:
+        """Resolve ids inside the allow-list, listing their collections if the mirror cannot."""
+        ids = [id for id in ids if len(id) == ID_LENGTH and id.isascii() and id.isalpha()]
+        wanted = set(map(collection_of, ids))
+
+        def owners(collections: Sequence[Collection]) -> list[Collection]:
+            return [each for each in self._all(collections) if each.id in wanted]
+
+        def look(db: Database) -> list[_Place]:
+            site = mirror.site(db, self._url)
+            allowed = {each.id: each for each in owners(site.collections if site else ())}
+            places = []
+            for id in ids:
+                if (collection := allowed.get(collection_of(id))) and (row := mirror.find(db, id)):
+                    if row.need == Need.CLASHING:
+                        raise Conflict(f"Two items on the server have the id {id}.")
+                    places.append((collection, row.href, mirror.body(db, id)))
+            return places
+
+        if len(places := await self._database.read(look)) < len(ids):
+            (await self._freshness.check(owners, bodies=False)).require()
+            places = await self._database.read(look)
+        return places
 
     def _not_found(self) -> NotFound:
-        return NotFound(f"No {self._noun} has that id. It may have moved; search for it again.")
+        noun = self.service.item_noun
+        return NotFound(f"No {noun} has that id. It may have moved; search for it again.")
 
 
 def _stored(collections: Sequence[Collection]) -> list[Collection]:
