@@ -166,6 +166,8 @@ def test_a_new_line_goes_before_the_alarms_and_a_new_component_after():
     "write",
     [
         lambda: Line.new("URL", "a\r\nATTENDEE:mailto:x@example.org"),
+        lambda: Line.new("URL", "a\x0bb"),
+        lambda: Line.new("URL", "a").with_value("a\nB:c"),
         lambda: Line.new("X:1\r\nY", "a"),
         lambda: Line.new("X", "a", {"P:1": "b"}),
         lambda: Line.new("X", "a", group="g:1"),

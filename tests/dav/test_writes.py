@@ -103,6 +103,16 @@ async def test_servers_that_convert_cards_cost_no_photo_and_no_version(dav_accou
         assert (b"VERSION:4.0" in item.data) == (PHOTO.encode() in item.data) == ("New" in title)
 
 
+async def test_an_approval_of_a_move_names_its_revision_and_destination(icloud):
+    for name in ("One", "Two"):
+        icloud.client.make_book(name)
+    icloud.client.add_card(card("Ann"))
+    async with opened(icloud.env) as books:
+        ann, (_, one, two) = await books.whole("Ann"), await books.store.collections()
+    assert Move(ann, one).items == Move(ann, one).items != Move(ann, two).items
+    assert Move(ann, one).items != Move(replace(ann, etag='"newer"'), one).items
+
+
 async def test_an_item_moves_between_accounts(icloud, nextcloud):
     icloud.client.add_card(card("Ann"))
     async with opened(icloud.env) as here, opened(nextcloud.env) as there:
@@ -257,3 +267,20 @@ def test_a_fingerprint_ignores_spelling_but_no_content():
     )
     for theirs in (ours.replace(b":1", b":2"), ours.replace(b"home", b"work"), card("Ann")):
         assert fingerprint(ours) != fingerprint(theirs)
+
+
+@pytest.mark.parametrize("local", [False, True])
+async def test_an_invitation_is_undone_though_cyrus_rewrites_it_and_sends_no_etag(
+    cyrus_dav, new_account, local
+):
+    guest = new_account("cyrus_dav").address if local else "guest@elsewhere.example"
+    people = f"ORGANIZER:mailto:{cyrus_dav.address}\r\nATTENDEE;RSVP=TRUE:mailto:{guest}\r\n"
+    data = event("Talk", "20900301").replace(b"END:VEVENT", people.encode() + b"END:VEVENT")
+    async with calendars(cyrus_dav.env) as reader:
+        created = await reader.apply(Create(await reader.store.collection("Calendar"), data))
+        talk = await reader.whole("Talk")
+        moved = await reader.apply(Replace(talk, talk.data.replace(b"20900301", b"20900302")))
+        await reader.undo(moved)
+        assert b"DTSTART:20900301" in (await reader.whole("Talk")).data
+        await reader.undo(created)
+    assert cyrus_dav.client.events() == {}

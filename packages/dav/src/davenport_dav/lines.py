@@ -80,6 +80,8 @@ class Line:
     @classmethod
     def new(cls, name: str, value: str, params: Params | None = None, *, group: str = "") -> Self:
         """A line from a value that is already in the format's syntax, such as a date or a URI."""
+        if _CONTROL.search(value):
+            raise InvalidInput("A line break or control character is not allowed in this value.")
         head = f"{_token(group)}.{_token(name)}" if group else _token(name)
         for key, values in (params or {}).items():
             head += _write_param(key, [values] if isinstance(values, str) else values)

@@ -114,7 +114,7 @@ class _OnItem(ItemStep):
 
     @property
     def collections(self) -> Sequence[str]:
-        return list({self.item.collection.path: 0, self.collection.path: 0})
+        return sorted({self.item.collection.path, self.collection.path})
 
     @property
     def before(self) -> bytes:
@@ -177,6 +177,11 @@ class Move(_OnItem):
     @property
     def collection(self) -> Collection:
         return self.destination
+
+    @property
+    def items(self) -> Mapping[str, str]:
+        """A yes is for this destination, even if its name comes to mean another."""
+        return {self.item.id: f"{super().items.get(self.item.id, '')} to {self.destination.id}"}
 
     @property
     def after(self) -> bytes:
