@@ -1,0 +1,1 @@
+"""Adding, checking and removing accounts, and telling MCP clients about Davenport."""
