@@ -98,6 +98,14 @@ async def test_a_collection_is_named_by_id_name_path_or_url(radicale):
             await books.store.collection("Équipe")
 
 
+async def test_a_name_is_not_called_unknown_while_an_account_cannot_say(icloud, nextcloud):
+    async with opened(icloud.env) as up, opened(nextcloud.env, password="wrong") as down:
+        with Selection(["Work"]) as within:
+            assert await up.titles(within=within) == []
+            with pytest.raises(AuthFailed):
+                await down.titles(within=within)
+
+
 async def test_the_principal_gives_addresses_and_scheduling(cyrus_dav, radicale):
     async with calendars(cyrus_dav.env) as reader:
         health = await reader.store.status()

@@ -160,7 +160,7 @@ class _StandIn(Server):
     def start(self):
         listener = self.cleanup.enter_context(_Listener((HOST, 0), _Handler))
         self.accounts = listener.accounts = {}
-        listener.turn = Lock()
+        self.turn = listener.turn = Lock()
         self.dav_port = listener.server_port
         Thread(target=listener.serve_forever, args=[0.02], daemon=True).start()
         self.cleanup.callback(listener.shutdown)

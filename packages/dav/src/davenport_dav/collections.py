@@ -159,6 +159,7 @@ class Selection:
         self.names = [name for name in names or () if name.strip()]
         self._found: set[str] = set()
         self._offered: list[Collection] = []
+        self._unanswered = 0
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -169,7 +170,8 @@ class Selection:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        if kind is None and (unknown := [name for name in self.names if name not in self._found]):
+        unknown = [name for name in self.names if name not in self._found]
+        if unknown and kind is None and not self._unanswered:
             raise NotFound(f"Nothing is called {unknown[0]!r}. There are: {_offer(self._offered)}.")
 
     def pick(self, collections: Sequence[Collection]) -> list[Collection]:
@@ -177,8 +179,13 @@ class Selection:
             return list(collections)
         return list(dict.fromkeys(each for name in self.names for each in named(collections, name)))
 
+    def expect(self) -> None:
+        """One more account is asked. Until it answers, it might have any of the names."""
+        self._unanswered += 1
+
     def note(self, collections: Sequence[Collection]) -> None:
         """Record what one account has."""
+        self._unanswered -= 1
         self._offered += collections
         self._found.update(name for name in self.names if named(collections, name))
 

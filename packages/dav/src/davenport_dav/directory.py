@@ -10,16 +10,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from davenport import Account, Conflict, Forbidden, SharedCheck
-from davenport_dav import marks, mirror
+from davenport_dav import marks, mirror, sites
 from davenport_dav.client import Answer, Client, Refused
 from davenport_dav.collections import Collection, properties_of, read_collection
 from davenport_dav.discovery import Principal, discover
 from davenport_dav.hrefs import as_collection, last_segment, path_of
 from davenport_dav.ids import collection_id
 from davenport_dav.marks import Mark
-from davenport_dav.mirror import Site
 from davenport_dav.service import Service
 from davenport_dav.settings import DavSettings
+from davenport_dav.sites import Site
 
 if TYPE_CHECKING:
     from davenport import Mirror
@@ -162,7 +162,7 @@ class Directory:
         before = known.collections if known else ()
         gone = {each.id for each in before} - {each.id for each in site.collections}
         if not known or (known.principal, before) != (site.principal, site.collections):
-            await self._database.write(lambda db: mirror.save_site(db, self._url, site, gone))
+            await self._database.write(lambda db: sites.save(db, self._url, site, gone))
         elif site.checked - known.checked > mirror.CHECKED_PRECISION:
-            touch = partial(mirror.touch_site, url=self._url, checked=site.checked)
+            touch = partial(sites.touch, url=self._url, checked=site.checked)
             self._account.spawn(self._database.write(touch))

@@ -39,13 +39,16 @@ class Means:
     index: Index[Any]
     bulk: asyncio.Semaphore = field(default_factory=partial(asyncio.Semaphore, _BULK_REQUESTS))
 
-    async def take_in(self, collection: Collection, copies: Sequence[Copy]) -> bool:
-        """Put into the mirror what a read, a query or a write came by. Say if all was readable."""
+    async def revision(self, collection: Collection) -> int:
+        return await self.database.read(lambda db: mirror.revision(db, collection.id))
+
+    async def take_in(self, collection: Collection, copies: Sequence[Copy], asked_at: int) -> bool:
+        """Mirror what was asked for at a `revision`. Say whether all of it is now indexed."""
         batch = await self.parse(copies)
-        await self.database.write(
-            lambda db: mirror.store_seen(db, self.index, collection.id, batch)
+        taken = await self.database.write(
+            lambda db: mirror.store_seen(db, self.index, collection.id, batch, asked_at)
         )
-        return all(each.records for each in batch)
+        return taken and all(each.records for each in batch)
 
     async def reindex(self, rows: Sequence[int]) -> None:
         async with self.account.mirror_leases.holding("reindex") as ours:

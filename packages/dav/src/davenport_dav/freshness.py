@@ -17,7 +17,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from davenport import Forbidden, TooLarge, Unreachable, counted, report_gap
-from davenport_dav import mirror
+from davenport_dav import mirror, sites
 from davenport_dav.client import Refused
 from davenport_dav.collections import Collection
 from davenport_dav.directory import Directory, Survey
@@ -26,9 +26,10 @@ from davenport_dav.follower import Follower, Means, Relisted
 from davenport_dav.hrefs import last_segment
 from davenport_dav.ids import item_id
 from davenport_dav.marks import Mark
-from davenport_dav.mirror import Site, State
+from davenport_dav.mirror import State
 from davenport_dav.queries import Window
 from davenport_dav.service import Service
+from davenport_dav.sites import Site
 
 if TYPE_CHECKING:
     from davenport import Database
@@ -156,7 +157,7 @@ class Freshness:
         self, choose: Choose
     ) -> Callable[[Database], tuple[Site | None, dict[str, State]]]:
         def read(db: Database) -> tuple[Site | None, dict[str, State]]:
-            site = mirror.site(db, self._account.settings.url)
+            site = sites.load(db, self._account.settings.url)
             return site, mirror.states(db, choose(site.collections) if site else ())
 
         return read
@@ -220,11 +221,12 @@ class Freshness:
         collection = follower.collection
         if last_segment(collection.url).startswith(_OPEN_XCHANGE):
             return None
+        revision = await self._means.revision(collection)
         try:
             copies = await self._means.downloader.during(collection.url, window)
         except (Unreachable, TooLarge):
             return None
-        if not await self._means.take_in(collection, copies):
+        if not await self._means.take_in(collection, copies, revision):
             return None
         return [item_id(collection.id, each.href) for each in copies]
 

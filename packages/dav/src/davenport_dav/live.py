@@ -25,6 +25,7 @@ class Live:
     ) -> Item | None:
         """The item under a name, if there is one. `kept` is the mirror's copy of it."""
         copy: Copy | None
+        revision = await self._means.revision(collection)
         try:
             if whole:
                 copy = await self._downloader.whole(collection.url, href)
@@ -38,7 +39,7 @@ class Live:
         if copy is None:
             raise Refused(304)
         if not (kept and copy.etag and version_of(kept.etag) == version_of(copy.etag)):
-            await self._means.take_in(collection, [copy])
+            await self._means.take_in(collection, [copy], revision)
         return None if copy.data is None else Item(collection, href, copy.etag, copy.data)
 
     async def many(
@@ -66,9 +67,6 @@ class Live:
                 return None
             raise
 
-    def note_written(self, item: Item) -> None:
-        """Mirror a written item in the background. A read that comes first sees it all the same."""
+    def reread(self, item: Item) -> None:
+        """Mirror a write in the background. A read that comes first sees it all the same."""
         self._means.account.spawn(self.get(item.collection, item.href, whole=False))
-
-    def note_removed(self, item: Item) -> None:
-        self._means.account.spawn(self._means.take_in(item.collection, [Copy(item.href)]))

@@ -1,4 +1,4 @@
-"""The tables that every DAV mirror has, and all SQL on them.
+"""The tables of items that every DAV mirror has, and the SQL on them.
 
 Two things are kept apart. A *listing* says which items exist and in which version; only it moves
 the sync token and writes the change log. A *body* is an item's bytes, from whichever request
@@ -8,16 +8,14 @@ no order of answers from several calls or processes can leave a wrong body behin
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from davenport_dav import change_log
 from davenport_dav.collections import Collection
-from davenport_dav.discovery import Principal
 from davenport_dav.download import Copy
 from davenport_dav.hrefs import version_of
 from davenport_dav.ids import item_id
@@ -32,13 +30,6 @@ if TYPE_CHECKING:
 CHECKED_PRECISION = 60.0
 
 SCHEMA = """
--- By configured URL: two configurations of one login share the items, but not the way to them.
-CREATE TABLE dav_sites (
-    url TEXT PRIMARY KEY,
-    principal TEXT NOT NULL,
-    collections TEXT NOT NULL,
-    checked REAL NOT NULL
-);
 CREATE TABLE dav_states (
     collection TEXT PRIMARY KEY,
     mark TEXT,
@@ -76,13 +67,6 @@ class Need(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
-    principal: Principal
-    collections: tuple[Collection, ...]
-    checked: float
-
-
-@dataclass(frozen=True, slots=True)
 class State:
     """How far a collection's listing has come. Its `mark` is None if none vouches for it."""
 
@@ -112,34 +96,11 @@ class Row:
     body_etag: str | None
 
 
-def site(db: Database, url: str) -> Site | None:
-    query = "SELECT principal, collections, checked FROM dav_sites WHERE url = ?"
-    if not (row := db.execute(query, [url]).fetchone()):
-        return None
-    collections = tuple(map(Collection.from_json, json.loads(row[1])))
-    return Site(Principal(**_tuples(json.loads(row[0]))), collections, row[2])
-
-
-def save_site(db: Database, url: str, new: Site, gone: Iterable[str]) -> None:
-    collections = json.dumps([asdict(each) for each in new.collections])
-    values = [url, json.dumps(asdict(new.principal)), collections, new.checked]
-    db.execute("INSERT OR REPLACE INTO dav_sites VALUES (?, ?, ?, ?)", values)
-    change_log.note_paths(db, new.collections)
-    for collection in gone:
-        listed = "SELECT id FROM dav_items WHERE collection = ? AND etag IS NOT NULL"
-        change_log.record(db, [(id, "removed") for (id,) in db.execute(listed, [collection])])
-        db.execute("DELETE FROM dav_items WHERE collection = ?", [collection])
-        db.execute("DELETE FROM dav_states WHERE collection = ?", [collection])
-
-
-def distrust(db: Database) -> None:
-    """After a refused login, nothing may be answered from here until a check succeeds."""
-    db.execute("UPDATE dav_sites SET checked = 0")
-    db.execute("UPDATE dav_states SET checked = 0")
-
-
-def touch_site(db: Database, url: str, checked: float) -> None:
-    db.execute("UPDATE dav_sites SET checked = ? WHERE url = ?", [checked, url])
+def forget(db: Database, collection: str) -> None:
+    listed = "SELECT id FROM dav_items WHERE collection = ? AND etag IS NOT NULL"
+    change_log.record(db, [(id, "removed") for (id,) in db.execute(listed, [collection])])
+    db.execute("DELETE FROM dav_items WHERE collection = ?", [collection])
+    db.execute("DELETE FROM dav_states WHERE collection = ?", [collection])
 
 
 def touch(db: Database, collections: Iterable[str], checked: float) -> None:
@@ -157,6 +118,12 @@ def state(db: Database, collection: str) -> State:
     needs = dict(db.execute(query, [collection]).fetchall())
     pending = needs.pop(Need.PENDING, 0)
     return State(None if ids else mark, token, revision, checked, ids, pending, sum(needs.values()))
+
+
+def revision(db: Database, collection: str) -> int:
+    """Counts the listings that changed something."""
+    query = "SELECT revision FROM dav_states WHERE collection = ?"
+    return int((db.execute(query, [collection]).fetchone() or [0])[0])
 
 
 def states(db: Database, collections: Iterable[Collection]) -> dict[str, State]:
@@ -181,7 +148,7 @@ def apply_listing(
     db: Database, collection: str, began: State, listing: Listing, checked: float
 ) -> State | None:
     """Take in a listing that was asked for in state `began`. None if another one got in first."""
-    if state(db, collection).revision != began.revision:
+    if revision(db, collection) != began.revision:
         return None
     members, clashing = _by_id(collection, listing.members)
     known = _rows(db, collection, None if listing.whole else [*members, *began.unlisted])
@@ -200,14 +167,8 @@ def apply_listing(
             _store(db, id, None, Need.CLASHING)
     # Only a whole listing can tell when a clash is over.
     token = "" if clashing else listing.token
-    revision = began.revision + bool(changes or token != began.token or not began.listed)
-    values = [
-        collection,
-        began.mark if revision == began.revision else None,
-        token,
-        revision,
-        checked,
-    ]
+    moved = bool(changes or token != began.token or not began.listed)
+    values = [collection, None if moved else began.mark, token, began.revision + moved, checked]
     db.execute("INSERT OR REPLACE INTO dav_states VALUES (?, ?, ?, ?, ?)", values)
     return state(db, collection)
 
@@ -241,20 +202,30 @@ def store_pending(
             _index(db, index, id, parsed, Need.UNREADABLE if unreadable else Need.NOTHING)
 
 
-def store_seen(db: Database, index: Index[Any], collection: str, batch: Sequence[Parsed]) -> None:
-    """Store bodies that came by the way: from a read, a query or a write."""
+def store_seen(
+    db: Database, index: Index[Any], collection: str, batch: Sequence[Parsed], asked_at: int
+) -> bool:
+    """Store bodies that a read or a query brought, asked for at the revision `asked_at`.
+
+    After a newer listing they may be the older ones, so only the listed versions are taken.
+    The result is whether all were.
+    """
+    overtaken, all_taken = revision(db, collection) != asked_at, True
     for parsed in batch:
         copy, id = parsed.copy, item_id(collection, parsed.copy.href)
         row = find(db, id)
         if (row.need == Need.CLASHING) if row else copy.data is None:
             continue
-        if not row:
-            _insert(db, collection, id, Member(copy.href, None))
         if row and copy.data and _same(row.etag, copy.etag):
             _index(db, index, id, parsed, Need.NOTHING if parsed.records else Need.UNREADABLE)
+        elif overtaken:
+            all_taken = False
         else:
+            if not row:
+                _insert(db, collection, id, Member(copy.href, None))
             _index(db, index, id, parsed, Need.PENDING)
             db.execute("UPDATE dav_states SET mark = NULL WHERE collection = ?", [collection])
+    return all_taken
 
 
 def store_again(db: Database, index: Index[Any], batch: Mapping[str, Parsed]) -> None:
@@ -353,7 +324,3 @@ def _store(db: Database, id: str, copy: Copy | None, need: Need) -> int:
 
 def _same(one: str | None, other: str | None) -> bool:
     return bool(one and other and version_of(one) == version_of(other))
-
-
-def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}

@@ -16,7 +16,7 @@ from davenport import (
     report_gap,
     topics,
 )
-from davenport_dav import change_log, mirror
+from davenport_dav import change_log, mirror, sites
 from davenport_dav.client import Client
 from davenport_dav.collections import Collection, Item, Selection, choose, is_at
 from davenport_dav.discovery import Principal
@@ -27,9 +27,10 @@ from davenport_dav.hrefs import path_of
 from davenport_dav.ids import ID_LENGTH, collection_id, collection_of
 from davenport_dav.index import Index
 from davenport_dav.live import Live
-from davenport_dav.mirror import Need, Site
+from davenport_dav.mirror import Need
 from davenport_dav.queries import Window
 from davenport_dav.service import Service
+from davenport_dav.sites import Site
 
 if TYPE_CHECKING:
     from davenport import Database, Http
@@ -59,8 +60,10 @@ class Store:
         self.service = service
         self._url: str = account.settings.url
         self._allowed = allowed
-        self._database = account.mirror(mirror.SCHEMA + change_log.SCHEMA + index.schema)
-        self.client = Client(http, partial(self._database.write, mirror.distrust))
+        self._database = account.mirror(
+            sites.SCHEMA + mirror.SCHEMA + change_log.SCHEMA + index.schema
+        )
+        self.client = Client(http, partial(self._database.write, sites.distrust))
         downloader = Downloader(self.client, service)
         self._means = Means(account, self.client, downloader, self._database, index)
         self.live = Live(self._means)
@@ -92,7 +95,7 @@ class Store:
         """A calendar as it would be, for a step to create."""
         principal = await self.principal()
         if principal.direct or self._allowed is not None:
-            raise Forbidden("The settings name the calendars to use, so a new one could not be.")
+            raise Forbidden("The settings allow only certain calendars, so none can be created.")
         url = f"{principal.homes[0]}{uuid.uuid4()}/"
         id = collection_id(self.key, url)
         return Collection(self.key, id, url, name, color=color, components=tuple(components))
@@ -115,6 +118,7 @@ class Store:
         A query about just a `window` is answered even before the mirror is filled.
         """
         selection = within or Selection(None)
+        selection.expect()
         checked = await self._freshness.check(self._picker(selection, keep), window=window)
         admitted = self._admitted(checked.site.collections)
         selection.note(admitted)
@@ -137,6 +141,7 @@ class Store:
         With no position it gives the current one or, for `everything`, all items as added.
         """
         selection = within or Selection(None)
+        selection.expect()
         picked = self._picker(selection, keep)
         bodies = everything or since.position is not None
         checked = await self._freshness.check(picked, bodies=bodies)
@@ -230,7 +235,7 @@ class Store:
         return lambda each: _stored(list(filter(keep, selection.pick(self._admitted(each)))))
 
     async def _site(self) -> Site | None:
-        return await self._database.read(lambda db: mirror.site(db, self._url))
+        return await self._database.read(lambda db: sites.load(db, self._url))
 
     async def _locate(self, id: str) -> _Place:
         if not (places := await self._locate_all([id])):
@@ -246,7 +251,7 @@ class Store:
             return [each for each in self._all(collections) if each.id in wanted]
 
         def look(db: Database) -> list[_Place]:
-            site = mirror.site(db, self._url)
+            site = sites.load(db, self._url)
             allowed = {each.id: each for each in owners(site.collections if site else ())}
             places = []
             for id in ids:

@@ -96,7 +96,7 @@ class Writer:
     async def delete(self, item: Item) -> None:
         response = await self._send("DELETE", item.url, _if_match(item))
         await self._require_success(response, item.collection)
-        self.store.live.note_removed(item)
+        self.store.live.reread(item)
 
     async def move(self, item: Item, destination: Collection, href: str) -> Item:
         # Most servers ignore If-Match on MOVE.
@@ -109,7 +109,7 @@ class Writer:
         if response.status in _NO_MOVE and b"\nATTENDEE" not in item.data.upper():
             return await self._copy_and_delete(item, destination, href)
         await self._require_success(response, item.collection, destination)
-        self.store.live.note_removed(item)
+        self.store.live.reread(item)
         return await self._stored(destination, href, item.data)
 
     async def _copy_and_delete(self, item: Item, destination: Collection, href: str) -> Item:
@@ -135,7 +135,7 @@ class Writer:
         etag = response.headers.get("etag", "") if response else ""
         item = Item(collection, href, etag, data)
         if is_strong(etag):
-            self.store.live.note_written(item)  # Nobody has to wait for that.
+            self.store.live.reread(item)  # Nobody has to wait for that.
             return item
         with suppress(DavenportError):
             stored = await self.store.live.get(collection, href)
