@@ -6,18 +6,12 @@ import re
 import pytest
 
 from davenport_mail import finding
-from davenport_mail.sync import fill
 from tests.mail.messages import day, message, quick, subjects
 from tests.support.client import connect
 
 pytestmark = pytest.mark.anyio
 
 SEEN, FLAGGED = "\\Seen", "\\Flagged"
-
-
-@pytest.fixture
-def no_fill(monkeypatch):
-    monkeypatch.setattr(fill, "HEAD_START_SECONDS", 3600)
 
 
 async def test_folders_have_roles_and_counts(mail_account):

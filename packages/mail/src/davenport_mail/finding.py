@@ -52,16 +52,29 @@ class Answer:
     not_searched: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Finding:
+    hits: Hits
+    total: int | None
+    """Of all matching messages, mirrored or not, if that can be known."""
+    certain: bool
+    """No message that the mirror lacks can belong among the hits."""
+
+
+def places(scope: Scope, hits: Hits) -> list[Place]:
+    folders = {folder.prefix: folder for folder in scope.folders}
+    return [Place(folders[hit.key.prefix], -hit.key.minus_uid) for hit in hits.first]
+
+
 async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets: bool) -> Answer:
     """One more message than the page takes, if there are that many."""
     scope = await mail.check(criteria.folder)
     after = Key(*paging.after) if paging.after else None
-    hits, total = await find(mail, scope, criteria, after=after, limit=paging.limit + 1)
+    found = await find(mail, scope, criteria, after=after, limit=paging.limit + 1)
+    hits, total = found.hits, found.total
     rows = [hit.row for hit in hits.first]
     if snippets and scope.live:
-        folders = {folder.prefix: folder for folder in scope.folders}
-        places = [Place(folders[hit.key.prefix], -hit.key.minus_uid) for hit in hits.first]
-        await mail.loader.load(places, texts=True)
+        await mail.loader.load(places(scope, hits), texts=True)
     shown = await mail.mirror.read(lambda db: summaries(db, scope, rows, snippets=snippets))
     keys = {f"{hit.key.prefix}{-hit.key.minus_uid}": hit.key for hit in hits.first}
     return Answer([(keys[summary.id], summary) for summary in shown], total, scope.left_out)
@@ -69,19 +82,19 @@ async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets:
 
 async def find(
     mail: Mailbox, scope: Scope, criteria: Criteria, *, after: Key | None = None, limit: int | None
-) -> tuple[Hits, int | None]:
-    """The first hits past `after`, and how many there are in all if that can be known."""
+) -> Finding:
+    """The first hits past `after`."""
     finder = _Finder(mail, scope, criteria, after, limit)
     hits, missing = await mail.mirror.read(finder.look)
     if not missing:
-        return hits, hits.total
+        return Finding(hits, hits.total, certain=True)
     if scope.live:
         try:
             return await finder.complete()
         except Unreachable as error:
             report_gap(str(error))
     report_gap(f"{counted(missing, 'message')} could not be searched, not being mirrored yet.")
-    return hits, None
+    return Finding(hits, None, certain=False)
 
 
 class _Finder:
@@ -104,13 +117,14 @@ class _Finder:
         missing = messages.count_missing(db, self._scope.folders, texts=self._texts)
         return self._search(db), missing
 
-    async def complete(self) -> tuple[Hits, int | None]:
+    async def complete(self) -> Finding:
         self._candidates = await self._mail.mirror.read(self._missing)
         words, whole = bool(self._criteria.words), True
         if self._left <= (FEW_FOR_WORDS if words else FEW):
             with suppress(TimeoutError):
                 async with asyncio.timeout(FEW_SECONDS):
                     await self._load(self._left)
+        guessed = words and self._left > 0
         if self._left:
             if words:
                 report_gap(
@@ -121,7 +135,9 @@ class _Finder:
         if self._left or self._refused:
             unread = counted(self._left + self._refused, "message")
             report_gap(f"{unread} not mirrored yet may belong in this answer. {_WAIT}")
-        return await self._mail.mirror.read(partial(self._conclude, whole=whole))
+        certain = not (guessed or self._left or self._refused)
+        hits, total = await self._mail.mirror.read(partial(self._conclude, whole=whole))
+        return Finding(hits, total, certain)
 
     async def _ask_server(self) -> bool:
         """Whether every message that the server picked is loaded, and not just enough of them."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from davenport import InvalidInput, NotFound, digest, fold
 from davenport_mail.imap.names import decode_name
@@ -71,7 +72,7 @@ class Folder:
     def id(self) -> str:
         return digest(self.account, self.wire.hex(), length=8)
 
-    @property
+    @cached_property
     def prefix(self) -> str:
         """How its messages' ids start. A new UIDVALIDITY retires them all."""
         return digest(self.account, self.wire.hex(), self.uidvalidity, length=PREFIX_LENGTH)
@@ -81,6 +82,18 @@ class Folder:
         """Its role, id and path, the last also with `/` between the levels."""
         path = _plain(self.name)
         return frozenset({self.role, self.id, path, path.replace(self.delimiter or "/", "/")})
+
+    @property
+    def collection(self) -> str:
+        """What the journal keeps, so that a later allow-list can judge it without the server."""
+        return "\n".join(sorted(self.aliases))
+
+    def dump(self) -> list[Any]:
+        return [self.wire.decode("latin-1"), self.uidvalidity, self.delimiter, self.role]
+
+    @classmethod
+    def load(cls, account: str, dumped: Sequence[Any]) -> Folder:
+        return cls(account, dumped[0].encode("latin-1"), *dumped[1:])
 
     @property
     def rank(self) -> tuple[bool, int, bytes]:

@@ -25,6 +25,10 @@ def gone() -> NotFound:
     return NotFound("No message has that id. It may have been moved or deleted; use mail_find.")
 
 
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text.strip()))
+
+
 class Decoder:
     """Knows only the folders that it is given, which are those inside the allow-list."""
 
@@ -34,9 +38,9 @@ class Decoder:
             self._folders.setdefault(folder.prefix, []).append(folder)
 
     def place(self, id: str) -> Place | None:
-        """None if no known folder fits. Raises NotFound if none ever could."""
+        """None if no known folder fits."""
         if not (found := _ID.fullmatch(id.strip())) or int(found[2]) > MAX_UID:
-            raise gone()
+            return None
         match self._folders.get(found[1], []):
             case []:
                 return None

@@ -8,8 +8,8 @@ from davenport import Account, Paging, SharedCheck, Unreachable, report_gap, top
 from davenport_mail import finding
 from davenport_mail.criteria import Criteria
 from davenport_mail.folders import DISCARDED, Allowed, Folder, Scope, candidates, pick
-from davenport_mail.ids import Decoder, Place, gone
-from davenport_mail.imap.items import Fetched
+from davenport_mail.ids import Decoder, Place, gone, is_id
+from davenport_mail.imap.items import DELETED, Fetched
 from davenport_mail.imap.reader import Reader
 from davenport_mail.mime import Layout
 from davenport_mail.mirror import messages
@@ -36,8 +36,13 @@ class Mailbox:
         self._check_all = self._shared(partial(self._checker.check, list))
         self._check_kept = self._shared(partial(self._checker.check, _kept))
 
-    async def check(self, folder: str = "", *, everywhere: bool = False) -> Scope:
-        """The named folder, or all but trash and junk, with every change made before this call."""
+    async def check(
+        self, folder: str = "", *, everywhere: bool = False, stale: bool = True
+    ) -> Scope:
+        """The named folder, or all but trash and junk, with every change made before this call.
+
+        If the server is out of reach and `stale` allows it, the mirror stands in, with a gap.
+        """
         choose: Choice = list if everywhere else _kept
         check = self._check_all if everywhere else self._check_kept
         if folder:
@@ -45,6 +50,8 @@ class Mailbox:
         try:
             survey = self._seen(await (self._checker.check(choose) if folder else check()))
         except Unreachable as error:
+            if not stale:
+                raise
             survey = await self._checker.stale(choose, error)
         if folder:
             return Scope([pick(survey.allowed, folder)], live=survey.live)
@@ -92,16 +99,21 @@ class Mailbox:
             for folder in survey.allowed
         ]
 
-    async def locate(self, id: str) -> Place:
-        return (await self.locate_all([id]))[0]
+    async def every_folder(self) -> list[Folder]:
+        """As last listed, excluded ones too: only for keeping a new name clear of theirs."""
+        return [known.folder for known in (await self._checker.recall()).known.values()]
 
-    async def locate_all(self, ids: Sequence[str]) -> list[Place]:
-        """Where the ids point. Only a fetch can tell whether a message is still there."""
+    async def locate(self, id: str) -> Place:
+        if not (places := await self.places([id])):
+            raise gone()
+        return places[0]
+
+    async def places(self, ids: Sequence[str]) -> list[Place]:
+        """Where this account's ids point. Only a fetch can tell whether a message is there."""
+        ids = list(filter(is_id, ids))
         places = list(map(Decoder(self._seen(await self._checker.recall()).allowed).place, ids))
         if not all(places):
             places = list(map(Decoder(await self.folders()).place, ids))
-        if not all(places):
-            raise gone()
         return list(filter(None, places))
 
     async def layouts(self, places: Iterable[Place]) -> dict[Place, Layout]:
@@ -109,8 +121,9 @@ class Mailbox:
         return await self.mirror.read(partial(messages.layouts, places=places))
 
     async def fetch(self, wanted: Wanted) -> dict[Place, Fetched]:
-        """Live, in one round trip. A message that is gone is absent."""
-        return await fetch(self.server, wanted)
+        """Live, in one round trip. A message that is gone, or flagged deleted, is absent."""
+        fetched = await fetch(self.server, wanted)
+        return {place: found for place, found in fetched.items() if DELETED not in found.flags}
 
     async def health(self) -> topics.Health:
         survey = self._seen(await self._check_all())

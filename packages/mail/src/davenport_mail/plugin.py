@@ -9,15 +9,21 @@ from davenport_mail.settings import ImapSettings
 
 if TYPE_CHECKING:
     from davenport_mail.mailbox import Mailbox
+    from davenport_mail.triage.steps import Hands
 
 
-def connect(account: Account[ImapSettings]) -> Connection[Mailbox, None]:
+def connect(account: Account[ImapSettings]) -> Connection[Mailbox, Hands]:
     from davenport_mail.imap.pool import Pool
     from davenport_mail.imap.reader import Reader
+    from davenport_mail.imap.writer import Writer
     from davenport_mail.mailbox import Mailbox
+    from davenport_mail.triage.steps import Hands
 
     pool = Pool(account)
-    return Connection(Mailbox(account, Reader(pool)))
+    mail = Mailbox(account, Reader(pool))
+    return Connection(
+        mail, Hands(Writer(pool), mail), lambda names: mail.allowed.admits(names.split("\n"))
+    )
 
 
 provider = Provider("mail", prefix="IMAP_", settings=ImapSettings, connect=connect)

@@ -1,7 +1,7 @@
 """The settings of one IMAP account."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -23,27 +23,12 @@ Tls = Annotated[
 ]
 
 
-class _Absent:
-    def __get__(self, *_: object) -> None:
-        raise AttributeError
-
-
-class _WithoutHost(ServiceSettings):
-    """Makes way for a field named `host`, which the base has as a property."""
-
-    host: ClassVar[Any] = _Absent()
-
-    @property
-    def endpoint(self) -> str:
-        return f"{self.host}:{getattr(self, 'port')}"  # noqa: B009
-
-
-class ImapSettings(_WithoutHost):
+class ImapSettings(ServiceSettings):
     server_field = "host"
     login_field = "user"
     allow_list_field = "folders"
 
-    host: str  # type: ignore[misc]
+    host: str
     port: Annotated[int, Field(ge=1, le=65535)] = 0
     """By default the usual one for `tls`."""
     tls: Tls = "implicit"

@@ -58,6 +58,21 @@ class Reader:
     async def statuses(self, folders: Sequence[bytes]) -> dict[bytes, Status]:
         return _statuses(await self._run(lambda c: [*_leave_folder(c), *_ask_status(c, folders)]))
 
+    async def namespace(self) -> tuple[bytes, str]:
+        """How the paths of the person's own folders start, and what separates their levels."""
+        replies = await self._run(
+            lambda c: [
+                command("LIST", "", "INBOX"),
+                *[command("NAMESPACE")] * ("NAMESPACE" in c.capabilities),
+            ]
+        )
+        for response in (response for reply in replies for response in reply.of(b"NAMESPACE")):
+            match response.parse():
+                case [_, _, [[bytes(prefix), bytes(delimiter), *_], *_], *_]:
+                    return prefix, delimiter.decode("latin-1")
+        inbox = next(filter(None, map(_listed, replies[0].of(b"LIST"))), None)
+        return b"", inbox.delimiter if inbox else ""
+
     async def visit(self, visits: Sequence[Visit]) -> list[Visited]:
         answers = await self._visit(visits)
         return [await self._finish(*pair) for pair in zip(visits, answers, strict=True)]

@@ -58,22 +58,23 @@ def _apply(db: Database, update: Update) -> bool:
     else:
         held, present = folders.uids(db, folder), set(update.present)
         removed, added = held - present, present - held
+    changed = flags.keys() - added - removed if update.new.modseq else _different(db, folder, flags)
+    # To a reader, a message goes when it is flagged deleted, and not again when it is expunged.
+    was_deleted = _deleted(db, folder, changed | removed)
+    is_deleted = {uid for uid in changed | added if items.DELETED in flags.get(uid, ())}
+    events.record(db, "removed", folder.row, (removed | is_deleted) - was_deleted - added)
+    events.record(db, "added", folder.row, (added | was_deleted) - is_deleted - removed)
+    events.record(db, "changed", folder.row, changed - was_deleted - is_deleted)
     for table in ("messages", "pending"):
         db.execute(
             f"DELETE FROM {table} WHERE folder = ? AND uid IN (SELECT value FROM json_each(?))",
             (folder.row, json.dumps(list(removed))),
         )
-    changed = flags.keys() - added - removed
-    if not update.new.modseq:
-        changed = _different(db, folder, flags)
     db.execute(
         "INSERT INTO pending SELECT ?, value, NULL FROM json_each(?)",
         (folder.row, json.dumps(sorted(added))),
     )
     _set(db, folder, {uid: flags[uid] for uid in changed | (added & flags.keys())})
-    events.record(db, "removed", folder.row, removed)
-    events.record(db, "added", folder.row, added)
-    events.record(db, "changed", folder.row, changed)
     folders.watch(db, folder)
     return True
 
@@ -86,6 +87,16 @@ def _held(db: Database, folder: Folder, ranges: Sequence[range]) -> set[int]:
     rows = db.execute(
         f"{query.format('messages')} UNION {query.format('pending')}",
         (json.dumps([(span.start, span.stop) for span in ranges]), folder.row),
+    )
+    return {uid for (uid,) in rows}
+
+
+def _deleted(db: Database, folder: Folder, uids: set[int]) -> set[int]:
+    among = "folder = ?1 AND uid IN (SELECT value FROM json_each(?2))"
+    rows = db.execute(
+        f"SELECT uid FROM messages WHERE {among} AND deleted"
+        f" UNION SELECT uid FROM pending WHERE {among} AND instr(flags, ?3)",
+        (folder.row, json.dumps(list(uids)), items.DELETED),
     )
     return {uid for (uid,) in rows}
 

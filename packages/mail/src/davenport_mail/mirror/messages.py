@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from davenport_mail.criteria import searchable
-from davenport_mail.folders import Folder
+from davenport_mail.folders import Folder, Scope
 from davenport_mail.ids import Place
 from davenport_mail.imap.uids import MAX_UID
 from davenport_mail.mime import Address, Headers, Layout
@@ -129,6 +129,12 @@ def count_missing(db: Database, folders: Iterable[Folder], *, texts: bool) -> in
 def pending(db: Database, places: Iterable[Place]) -> list[Place]:
     query = "SELECT 1 FROM pending WHERE folder = ? AND uid = ?"
     return [p for p in places if db.execute(query, (p.folder.row, p.uid)).fetchone()]
+
+
+def rows(db: Database, scope: Scope, places: Iterable[Place]) -> list[int]:
+    """Of those that are mirrored and within the scope."""
+    query = f"SELECT row FROM messages m WHERE folder = ? AND uid = ? AND {scope.sql}"
+    return [row for place in places for (row,) in db.execute(query, (place.folder.row, place.uid))]
 
 
 def unindexed(db: Database, places: Iterable[Place]) -> list[Unindexed]:

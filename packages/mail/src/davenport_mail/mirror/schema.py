@@ -94,6 +94,7 @@ CREATE TABLE events (
     change TEXT NOT NULL,
     wire BLOB NOT NULL,
     uidvalidity INTEGER NOT NULL,
+    delimiter TEXT NOT NULL,
     role TEXT NOT NULL,
     uid INTEGER NOT NULL
 );

@@ -30,3 +30,8 @@ class Found:
     complete: bool = True
     not_searched: Sequence[str] = ()
     """The roles of the folders that are searched only when `folder` names them."""
+
+
+@dataclass(frozen=True)
+class Removed:
+    id: str

@@ -1,5 +1,5 @@
 """The tools and answers, one module for each area. Importing a module declares them."""
 
-from davenport_mail.tools import finding, mirroring, reading
+from davenport_mail.tools import finding, mirroring, reading, triage
 
-__all__ = ["finding", "mirroring", "reading"]
+__all__ = ["finding", "mirroring", "reading", "triage"]

@@ -1,4 +1,4 @@
-"""Mail's part in `status` and `davenport sync`."""
+"""Mail's part in `status`, `davenport sync` and `changes_since`."""
 
 from __future__ import annotations
 
@@ -19,3 +19,10 @@ async def status(mail: Mailbox, _: None) -> topics.Health:
 @provider.answers(topics.SYNC)
 async def sync(mail: Mailbox, progress: topics.Progress) -> None:
     await mail.sync(progress)
+
+
+@provider.answers(topics.CHANGES, needs="mail_find")
+async def changes(mail: Mailbox, since: topics.Since) -> topics.Feed:
+    from davenport_mail.changes import feed
+
+    return await feed(mail, since)

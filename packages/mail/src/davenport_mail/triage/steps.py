@@ -1,0 +1,179 @@
+"""Every write that mail can make, each with what the journal needs to reverse it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from davenport import Done, Forbidden, Json, OutcomeUnknown, Step
+from davenport_mail.folders import Folder
+from davenport_mail.ids import Place, gone
+from davenport_mail.imap import items
+from davenport_mail.imap.writer import FlagEdits, Writer
+from davenport_mail.mailbox import Mailbox
+from davenport_mail.triage import tracing
+
+JUST_CHECKED_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Hands:
+    """What core gives a confirmed step: the writer, and the reader to see what came of it."""
+
+    writer: Writer
+    mail: Mailbox
+
+
+@dataclass
+class _InFolder(Step[Hands]):
+    folder: Folder
+
+    @property
+    def account(self) -> str:
+        return self.folder.account
+
+    @property
+    def collections(self) -> Sequence[str]:
+        return [self.folder.collection]
+
+    @property
+    def items(self) -> Mapping[str, str]:
+        return {}
+
+
+@dataclass
+class _OnMessages(_InFolder):
+    uids: Sequence[int]
+
+    @property
+    def places(self) -> list[Place]:
+        return [Place(self.folder, uid) for uid in self.uids]
+
+    @property
+    def items(self) -> Mapping[str, str]:
+        # A message never changes under its id, so it needs no revision.
+        return {place.id: "" for place in self.places}
+
+
+@dataclass
+class Mark(_OnMessages):
+    """`edits` holds only what differs from the flags that were read just before."""
+
+    edits: FlagEdits
+    planned: float = field(default_factory=time.monotonic)
+
+    @property
+    def record(self) -> Json:
+        return {"kind": "mark", "folder": self.folder.dump(), "edits": self.edits}
+
+    async def apply(self, writer: Hands) -> Done:
+        if self.edits:
+            fresh = time.monotonic() - self.planned < JUST_CHECKED_SECONDS
+            flags = await writer.writer.store(self.folder, self.edits, just_checked=fresh)
+            if not self._holds(flags) and not self._holds(await self._flags(writer)):
+                raise Forbidden("The mail server does not keep that flag or keyword.")
+        return Done(list(self.items))
+
+    async def look_up(self, writer: Hands) -> Done | None:
+        return Done(list(self.items)) if self._holds(await self._flags(writer)) else None
+
+    async def _flags(self, hands: Hands) -> dict[int, frozenset[str]]:
+        fetched = await hands.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,)))
+        if not fetched:
+            raise gone()
+        return {place.uid: message.flags for place, message in fetched.items()}
+
+    def _holds(self, flags: Mapping[int, frozenset[str]]) -> bool:
+        edited = ((edit, uid) for edit, uids in self.edits.items() for uid in uids)
+        return all(uid in flags and holds(edit, flags[uid]) for edit, uid in edited)
+
+
+def holds(edit: str, flags: frozenset[str]) -> bool:
+    """Whether the flags are as the edit would leave them. Keywords have no case."""
+    return (edit[1:].lower() in {flag.lower() for flag in flags}) == (edit[0] == "+")
+
+
+@dataclass
+class Move(_OnMessages):
+    """Of at most `uids.PER_COMMAND` messages."""
+
+    target: Folder
+    _trace: tracing.Trace | None = None
+
+    @property
+    def collections(self) -> Sequence[str]:
+        return [self.folder.collection, self.target.collection]
+
+    @property
+    def record(self) -> Json:
+        return {"kind": "move", "folder": self.folder.dump(), "uids": list(self.uids)}
+
+    async def apply(self, writer: Hands) -> Done:
+        self._trace = await tracing.before_move(writer.mail, self.places, self.target)
+        placed = await writer.writer.move(self.folder, self.uids, self.target)
+        if arrived := list(placed.values()) or await self._trace.follow(writer.mail):
+            return _arrived(arrived)
+        raise OutcomeUnknown("The mail server did not say where the messages went.")
+
+    async def look_up(self, writer: Hands) -> Done | None:
+        if not self._trace or await writer.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,))):
+            return None
+        return _arrived(arrived) if (arrived := await self._trace.follow(writer.mail)) else None
+
+
+@dataclass
+class Append(_InFolder):
+    """Store a new message. It needs a Message-ID, by which it is found if the answer is lost."""
+
+    data: bytes = field(repr=False)
+    flags: Sequence[str] = (items.DRAFT, items.SEEN)
+    _trace: tracing.Trace | None = None
+
+    @property
+    def record(self) -> Json:
+        return {"kind": "append"}
+
+    async def apply(self, writer: Hands) -> Done:
+        self._trace = await tracing.before_append(writer.mail, self.data, self.folder)
+        place = await writer.writer.append(self.folder, self.data, self.flags)
+        if done := _arrived([place]) if place else await self.look_up(writer):
+            return done
+        raise OutcomeUnknown("The mail server took the message, but does not show it yet.")
+
+    async def look_up(self, writer: Hands) -> Done | None:
+        arrived = await self._trace.follow(writer.mail) if self._trace else []
+        return _arrived(arrived) if arrived else None
+
+
+def _arrived(places: Sequence[Place]) -> Done:
+    receipt = {"folder": places[0].folder.dump(), "uids": [place.uid for place in places]}
+    return Done([place.id for place in places], receipt)
+
+
+@dataclass
+class SaveFolder(_InFolder):
+    """Create `folder`, or give `old` its path."""
+
+    old: Folder | None = None
+
+    @property
+    def items(self) -> Mapping[str, str]:
+        return {self.old.id: str(self.old.uidvalidity)} if self.old else {}
+
+    @property
+    def collections(self) -> Sequence[str]:
+        return [folder.collection for folder in (self.folder, self.old) if folder]
+
+    @property
+    def record(self) -> Json:
+        return {"kind": "folder", "folder": self.folder.dump(), "old": self.old and self.old.dump()}
+
+    async def apply(self, writer: Hands) -> Done:
+        if self.old:
+            await writer.writer.rename_folder(self.old.wire, self.folder.wire)
+        else:
+            await writer.writer.create_folder(self.folder.wire)
+        return Done([self.folder.id])
+
+    async def look_up(self, writer: Hands) -> Done | None:
+        exists = any(folder.wire == self.folder.wire for folder in await writer.mail.folders())
+        return Done([self.folder.id]) if exists else None
