@@ -11,6 +11,7 @@ from davenport import (
     InvalidInput,
     NotConfigured,
     NotFound,
+    OutcomeUnknown,
     Response,
     Unreachable,
 )
@@ -20,6 +21,7 @@ _SESSION = "x-api-session"
 # An error's `id` is fixed for its message.
 _OUTDATED_REVISION = "9c5d2ad8"
 _HTTPS_REQUIRED = "6304571a"
+_UNKNOWN_TAG = "57b4fe05"
 
 
 class Locked(Unreachable):
@@ -34,7 +36,7 @@ class Client:
     def __init__(self, account: Account[VaultSettings]) -> None:
         base = f"{account.settings.url}/index.php/apps/passwords/api/1.0/"
         self._http = account.http(base, refuses_login=_refuses_login)
-        self._host = account.settings.host
+        self._host = account.settings.endpoint
         self._token = ""
         self.unlocks = 0
 
@@ -56,6 +58,8 @@ class Client:
         if unlocks == self.unlocks:
             self._token = response.headers.get(_SESSION, self._token)
         answer = _parse(response)
+        if once and response.status in (200, 201) and answer is None:
+            raise OutcomeUnknown(f"The answer of {self._host} to a write could not be read.")
         if response.status not in (200, 201) or answer is None:
             raise self._failure(route, response.status, answer)
         if route == "session/open":
@@ -70,6 +74,8 @@ class Client:
             return PassphraseRefused("The server refused the master passphrase.")
         if status == 409 or error == _OUTDATED_REVISION:
             return Conflict("It was changed or trashed elsewhere just now. Look again first.")
+        if error == _UNKNOWN_TAG:  # The server notices this only after it has saved the entry.
+            return OutcomeUnknown("A tag was deleted just as the entry was being saved.")
         if error == _HTTPS_REQUIRED:
             return Forbidden(
                 f"{self._host} believes that it is reached over plain HTTP. Its administrator "

@@ -5,18 +5,25 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from davenport import Account, Connection, Provider
+from davenport_passwords.clipboard import clipboard
 from davenport_passwords.settings import VaultSettings
 
 if TYPE_CHECKING:
     from davenport_passwords.vault import Vault
+    from davenport_passwords.writer import Writer
 
 
-def connect(account: Account[VaultSettings]) -> Connection[Vault, None]:
+def connect(account: Account[VaultSettings]) -> Connection[Vault, Writer]:
     from davenport_passwords.client import Client
     from davenport_passwords.session import Session
     from davenport_passwords.vault import Vault
+    from davenport_passwords.writer import Writer
 
-    return Connection(Vault(account, Session(account, Client(account))))
+    client = Client(account)
+    session = Session(account, client)
+    vault = Vault(account, session)
+    account.on_close(clipboard.close)
+    return Connection(vault, Writer(client, session, vault))
 
 
 provider = Provider(

@@ -1,9 +1,11 @@
-"""The tree of folders: paths, and finding a folder by its id, name or path."""
+"""The tree of folders: paths, and finding a folder by its name or path."""
 
 from collections.abc import Iterable, Iterator
 
 from davenport import InvalidInput, NotFound, fold
-from davenport_passwords.metadata import ROOT, Folder, as_id
+from davenport_passwords.metadata import ROOT, Folder
+
+NO_SUCH_FOLDER = "The vault has no such folder. passwords_list_folders lists them."
 
 _ROOT_NAMES = ("", "home", "root")
 
@@ -24,10 +26,16 @@ class Tree:
     def path(self, folder: Folder) -> str:
         return "/".join(reversed([above.label for above in self.lineage(folder)]))
 
+    def below(self, folder_id: str) -> set[str]:
+        """The ids of a folder and of all that it holds."""
+        return {folder_id} | {
+            folder.id
+            for folder in self.folders.values()
+            if any(above.id == folder_id for above in self.lineage(folder))
+        }
+
     def resolve(self, name: str) -> str:
-        """The id that is meant. One that is given as an id may be of an unlisted folder."""
-        if folder_id := as_id(name):
-            return folder_id
+        """The id of the folder with this path or label."""
         wanted = _plain(name)
         everything = self.folders.values()
         found = (
@@ -42,7 +50,7 @@ class Tree:
             return found[0].id
         if wanted in _ROOT_NAMES:
             return ROOT
-        raise NotFound("The vault has no such folder. passwords_list_folders lists them.")
+        raise NotFound(NO_SUCH_FOLDER)
 
 
 def _plain(path: str) -> str:

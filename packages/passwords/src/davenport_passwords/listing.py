@@ -38,11 +38,15 @@ async def project(
 
 
 async def fetch_projected(
-    session: Session, kind: str, projection: Callable[[Row], T], *, trashed: bool = False
+    session: Session,
+    kind: str,
+    projection: Callable[[Row], T],
+    *,
+    details: str = "model",
+    trashed: bool = False,
 ) -> list[T]:
-    projected = await project(
-        session, await fetch(session, kind, "model", trashed=trashed), projection
-    )
+    rows = await fetch(session, kind, details, trashed=trashed)
+    projected = await project(session, rows, projection)
     report_unreadable(projected.count(None), kind)
     return [item for item in projected if item is not None]
 

@@ -12,14 +12,20 @@ if TYPE_CHECKING:
     from davenport_passwords.session import Row
 
 ROOT = "00000000-0000-0000-0000-000000000000"
+NO_SUCH_TAG = "The vault has no such tag. passwords_list_tags lists them."
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/:\s]*):(?!\d+[/?#])\S*@")
-_SORTED_CHARACTERS = 24
+_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/:\s]*):(?!\d+[/?#])\S{0,512}@")
+_SORTED_CHARACTERS = 48
 
 
 def as_id(text: str) -> str | None:
     return found[0] if (found := _ID.fullmatch(text.strip().lower())) else None
+
+
+def order(name: str, item_id: str) -> tuple[str, str]:
+    """A key for sorting by name that is short enough for a cursor."""
+    return fold(name)[:_SORTED_CHARACTERS], item_id
 
 
 def without_password(url: str) -> str:
@@ -38,9 +44,9 @@ class Metadata:
     favorite: bool
     shared: bool
     edited: int
-    updated: int
     searched: str
     """Label, username and URL, folded."""
+    order: tuple[str, str]
 
     @classmethod
     def of(cls, row: Row) -> Self:
@@ -56,19 +62,14 @@ class Metadata:
             favorite=bool(row["favorite"]),
             shared=bool(row["shared"] or row["share"]),
             edited=int(row["edited"]),
-            updated=int(row["updated"]),
             searched=fold("\0".join((label, username, url))),
+            order=order(label, row["id"]),
         )
-
-    @property
-    def order(self) -> tuple[str, str]:
-        return self.searched[:_SORTED_CHARACTERS].partition("\0")[0], self.id
 
 
 @dataclass(frozen=True)
 class Folder:
     id: str
-    revision: str
     label: str
     parent: str
     favorite: bool
@@ -78,10 +79,15 @@ class Folder:
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        flags = (bool(row[name]) for name in ("favorite", "hidden", "trashed"))
-        favorite, hidden, trashed = flags
-        names = row["id"], row["revision"], row["label"].strip(), row["parent"]
-        return cls(*names, favorite, hidden, trashed, int(row["updated"]))
+        return cls(
+            id=row["id"],
+            label=row["label"].strip(),
+            parent=row["parent"],
+            favorite=bool(row["favorite"]),
+            hidden=bool(row["hidden"]),
+            trashed=bool(row["trashed"]),
+            updated=int(row["updated"]),
+        )
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
+
+from annotated_types import Ge
 
 from davenport import Accounts, InvalidInput, Page, Paging, fold, topics
 from davenport_passwords.declaration import provider
-from davenport_passwords.metadata import Metadata
-from davenport_passwords.results import Listed, Passwords
+from davenport_passwords.metadata import Metadata, order
+from davenport_passwords.results import Audit, Best, Listed, Passwords, Tags
 
 if TYPE_CHECKING:
     from davenport_passwords.vault import Found, Vault
@@ -31,7 +34,7 @@ async def list_passwords(
     trashed: bool = False,
 ) -> Passwords:
     """List vault entries, or the trash: metadata only, never secrets."""
-    found = await vaults.each(lambda vault: vault.list(folder, tag, trashed=trashed))
+    found = await vaults.each(lambda vault: vault.entries(folder, tag, trashed=trashed))
     return Passwords(_page(found, paging, lambda entry: entry.order))
 
 
@@ -44,9 +47,29 @@ async def search_passwords(vaults: Accounts[Vault], query: str, paging: Paging) 
     return Passwords(_page(found, paging, lambda e: (not e.searched.startswith(wanted), *e.order)))
 
 
+@provider.read("passwords_audit")
+async def audit_passwords(
+    vaults: Accounts[Vault], paging: Paging, old_after_days: Annotated[int, Ge(1)] = 730
+) -> Audit:
+    """Breached, reused and old vault entries, worst first, without secrets."""
+    old_before = int(vaults.context.now().timestamp()) - old_after_days * 86_400
+    checked = list(chain(*await vaults.each(lambda vault: vault.audit(old_before))))
+    return Audit.of(checked, paging)
+
+
+@provider.read("passwords_list_tags")
+async def list_tags(vaults: Accounts[Vault], paging: Paging) -> Tags:
+    """List the vault's tags."""
+    tags = chain(*await vaults.each(lambda vault: vault.tags()))
+    return Tags(paging.cut(tags, key=lambda tag: order(tag.label, tag.id)))
+
+
 @provider.answers(topics.SEARCH, needs="passwords_search")
-async def search_everywhere(vaults: Accounts[Vault], search: topics.Search) -> Passwords:
-    return await search_passwords(vaults, search.query, Paging(search.limit))
+async def search_everywhere(vaults: Accounts[Vault], search: topics.Search) -> Best | None:
+    if not search.vault:
+        return None
+    found = await search_passwords(vaults, search.query, Paging(search.limit))
+    return Best(found.passwords.items)
 
 
 @provider.answers(topics.STATUS)
