@@ -47,8 +47,10 @@ class Account(Generic[S]):
         self.hosted = workspace.hosted
         self.cache_folder = workspace.config.home.cache
         """For what is not personal, such as a model."""
+        self.recall_model = workspace.config.general.recall_model
+        """The embedding model that the person chose for search by meaning, if they did."""
         self._workspace = workspace
-        self._credentials = Credentials(provider, self.settings, keyring=not workspace.hosted)
+        self._credentials = Credentials(workspace, provider, self.settings)
         self._logins = Logins(workspace, self.key, self._credentials)
         self._mirrors: list[Mirror] = []
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -111,14 +113,20 @@ class Account(Generic[S]):
         """An encrypted cache with these tables. Any change to `schema` starts an empty one."""
         from davenport.storage.mirror import Mirror
 
-        folder = self._workspace.mirror_folder
-        mirror = Mirror(folder, f"{self.key}-{name}", schema, self._workspace.key)
+        folder, cache = self._workspace.mirror_folder, self._workspace.mirror_cache_kilobytes
+        mirror = Mirror(folder, f"{self.key}-{name}", schema, self._workspace.key, cache)
         self._mirrors.append(mirror)
         return mirror
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Run work in the background, apart from the current call, until the account closes."""
+    def spawn(self, work: Coroutine[Any, Any, T], *, linger: bool = False) -> asyncio.Task[T]:
+        """Run work in the background, apart from the current call, until the account closes.
+
+        With `linger`, `davenport call` waits for it before closing.
+        """
         task = asyncio.create_task(work, context=contextvars.Context())
+        if linger:
+            self._workspace.lingering.add(task)
+            task.add_done_callback(self._workspace.lingering.discard)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
         return task

@@ -38,6 +38,10 @@ Progress = Callable[[str, int, int], None]
 SYNC = Topic[Progress, None]("sync", per_account=True)
 """Fill the mirror to the end."""
 
+LABELS = Topic[Sequence[str], Sequence[str]]("labels")
+"""What a person calls the items with these ids. A vault answers it for hosted approval pages,
+since its labels cannot be stored with the question. Unknown ids are left out."""
+
 
 @dataclass(frozen=True)
 class Since:

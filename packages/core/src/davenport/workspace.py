@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from davenport.account import Account
+from davenport.config import keychain
+from davenport.config.keychain import Keychain
 from davenport.confirm.revealed import Revealed
 from davenport.errors import NotConfigured
 from davenport.storage.files import Files, FolderFiles
@@ -37,6 +39,8 @@ class Workspace:
     hosted = False
     person = "local"
     """Scopes everything in the state database."""
+    keychain: Keychain = keychain
+    mirror_cache_kilobytes = 16_000
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -48,6 +52,8 @@ class Workspace:
         self._opening = asyncio.Lock()
         self.applying: set[asyncio.Task[Any]] = set()
         """Writes under way. They outlive their call, and closing waits for them."""
+        self.lingering: set[asyncio.Task[Any]] = set()
+        """What a call leaves to finish by itself, such as emptying the clipboard later."""
 
     def link(self, provider: Provider, name: str) -> Link:
         link = self._links.get((provider.name, name))
@@ -72,7 +78,8 @@ class Workspace:
         return self._state
 
     def has_state(self) -> bool:
-        return bool(self._state or self.config.general.database_url or self._state_file.exists())
+        config = self.config
+        return bool(self._state or config.general.database_url or config.home.state_file.exists())
 
     def records(self, kind: str) -> Records:
         return Records(self.state, self.person, kind, self.has_state)
@@ -87,7 +94,7 @@ class Workspace:
 
     @property
     def mirror_folder(self) -> Path | None:
-        return None if self.config.general.mirror == "memory" else self.config.home.cache / "mirror"
+        return None if self.config.general.mirror == "memory" else self.config.home.mirrors
 
     @cached_property
     def files(self) -> Files:
@@ -114,15 +121,11 @@ class Workspace:
         if self._state:
             self._state.close()
 
-    @property
-    def _state_file(self) -> Path:
-        return self.config.home.state / "state.db"
-
     def _open_state(self, key: Key) -> State:
         from davenport.storage.state import State
 
         url = self.config.general.database_url
-        return State.open(url.get_secret_value() if url else self._state_file, key)
+        return State.open(url.get_secret_value() if url else self.config.home.state_file, key)
 
     def _connect(self, provider: Provider, name: str) -> Link:
         account: Account[Any] = Account(self, provider, self.config.account(provider.name, name))

@@ -28,6 +28,9 @@ class Question:
     alternative: str = ""
     items: Sequence[object] = ()
     """Each item that the arguments resolved to, with its revision."""
+    ids: Sequence[str] = ()
+    accounts: Sequence[str] = ()
+    """The keys of the accounts that it writes to; none for a disclosure."""
 
     @classmethod
     def of(cls, subject: Change | Disclosure[object], floor: Asks) -> Self:
@@ -38,6 +41,7 @@ class Question:
                 f"Entry: {one_line(subject.label, 80)}",
                 alternative=subject.alternative.label if subject.alternative else "",
                 items=list(subject.items.items()),
+                ids=list(subject.items),
             )
         recipients = sorted(set(subject.recipients))
         caveat = subject.caveat or ("" if subject.undoable else "This cannot be undone.")
@@ -49,6 +53,8 @@ class Question:
             subject.about,
             [*subject.differences, *mailed],
             items=[(step.account, list(step.items.items())) for step in subject.steps],
+            ids=[id for step in subject.steps for id in step.items],
+            accounts=sorted({step.account for step in subject.steps}),
         )
 
     @property

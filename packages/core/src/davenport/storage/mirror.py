@@ -21,7 +21,6 @@ from davenport.storage.key import Key
 T = TypeVar("T")
 Database = sqlite3.Connection  # sqlcipher3 has the same interface, but no types.
 
-CACHE_KILOBYTES = 16_000
 _DAMAGED = ("not a database", "corrupt")
 _OUT_OF_ROOM = ("disk is full", "disk I/O error", "unable to open", "readonly", "is locked")
 
@@ -43,13 +42,19 @@ class Mirror:
     """
 
     def __init__(
-        self, folder: Path | None, name: str, schema: str, key: Callable[[], Awaitable[Key]]
+        self,
+        folder: Path | None,
+        name: str,
+        schema: str,
+        key: Callable[[], Awaitable[Key]],
+        cache_kilobytes: int,
     ) -> None:
         self.lost = False
         self._name = name
         self._path = folder and folder / f"{name}-{digest(schema, length=8)}.db"
         self._schema = schema
         self._key = key
+        self._cache_kilobytes = cache_kilobytes
         self._writing = _Lane()
         self._reading = _Lane() if folder else self._writing
         self._inode: int | None = None
@@ -124,7 +129,7 @@ class Mirror:
                     "cipher_log_level = NONE",
                     "journal_mode = WAL",
                     "synchronous = NORMAL",
-                    f"cache_size = -{CACHE_KILOBYTES}",
+                    f"cache_size = -{self._cache_kilobytes}",
                 ],
             )
 

@@ -58,6 +58,10 @@ class RecordTable:
         )
         return db.execute(upsert.returning(records.c.name)).first() is not None
 
+    def extend(self, db: sa.Connection, person: str, kind: str, name: str, seconds: float) -> bool:
+        update = records.update().where(_live(person, kind, name))
+        return db.execute(update.values(expires=time.time() + seconds)).rowcount > 0
+
     def remove(self, db: sa.Connection, person: str, kind: str, name: str) -> Any | None:
         removal = records.delete().where(_live(person, kind, name))
         sealed = db.scalar(removal.returning(records.c.value))

@@ -31,7 +31,7 @@ class Records:
         if not self.exists():
             return {}
         state = await self.state()
-        return await state.run(state.records.select, self.person, self.kind, name)
+        return await state.read(state.records.select, self.person, self.kind, name)
 
     async def put(self, name: str, value: object, *, seconds: float | None = None) -> None:
         """Store or replace it, for good or for `seconds`."""
@@ -44,6 +44,11 @@ class Records:
         return await state.run(
             state.records.store, self.person, self.kind, name, value, seconds, False
         )
+
+    async def extend(self, name: str, seconds: float) -> bool:
+        """Keep it for `seconds` from now. False if it is gone: nothing is brought back."""
+        state = await self.state()
+        return await state.run(state.records.extend, self.person, self.kind, name, seconds)
 
     async def take(self, name: str) -> Any | None:
         """Remove it. Of all who try, one gets its value."""

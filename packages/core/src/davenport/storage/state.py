@@ -29,6 +29,7 @@ class State:
         self.engine = engine
         self.records = RecordTable(key)
         self.journal = Journal(key)
+        self._reading = engine.execution_options(reads_only=True)
         self._swept = 0.0
 
     @classmethod
@@ -41,16 +42,20 @@ class State:
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Call `work(connection, *arguments)` in one transaction, in a thread."""
-        return await asyncio.to_thread(self._transact, work, arguments)
+        return await asyncio.to_thread(self._transact, self.engine, work, arguments)
+
+    async def read(self, work: Callable[..., T], *arguments: object) -> T:
+        """Like `run`, for work that writes nothing, and so need not wait for its turn."""
+        return await asyncio.to_thread(self._transact, self._reading, work, arguments)
 
     def close(self) -> None:
         self.engine.dispose()
 
-    def _transact(self, work: Callable[..., T], arguments: tuple[object, ...]) -> T:
+    def _transact(self, engine: sa.Engine, work: Callable[..., T], given: tuple[object, ...]) -> T:
         try:
             self._sweep()
-            with self.engine.begin() as connection:
-                return work(connection, *arguments)
+            with engine.begin() as connection:
+                return work(connection, *given)
         except DBAPIError as error:
             raise _unusable(error) from None
 
@@ -88,7 +93,8 @@ def _sqlite(file: Path) -> sa.Engine:
     @sa.event.listens_for(engine, "begin")
     def begin(connection: sa.Connection) -> None:
         # A transaction that reads and then writes must not fail because another got in between.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        reads_only = connection.get_execution_options().get("reads_only")
+        connection.exec_driver_sql("BEGIN" if reads_only else "BEGIN IMMEDIATE")
 
     with FileLock(private_folder(file.parent) / f"{file.name}.lock"):
         # Closing any descriptor of a database drops this process's locks on it.
