@@ -31,10 +31,10 @@ async def read_in_order_of_arrival(davenport):
     return [await read(davenport, id, quoted=True, links=True) for id in ids]
 
 
-async def test_a_message_is_read_whole_and_stays_unread(imap_account):
+async def test_a_message_is_read_whole_and_stays_unread(mail_account):
     files = [("Menü.pdf", "application/pdf", bytes(570))]
-    imap_account.client.add(letter("Lunch", "At noon?", cc="bo@example.org", files=files))
-    async with connect(imap_account.env | {"DAVENPORT_TIMEZONE": "Europe/Berlin"}) as davenport:
+    mail_account.client.add(letter("Lunch", "At noon?", cc="bo@example.org", files=files))
+    async with connect(mail_account.env | {"DAVENPORT_TIMEZONE": "Europe/Berlin"}) as davenport:
         id = await id_of(davenport, "Lunch")
         message = await read(davenport, id)
     (attachment,) = message.pop("attachments")
@@ -51,8 +51,8 @@ async def test_a_message_is_read_whole_and_stays_unread(imap_account):
         "body": "At noon?",
     }
     assert (attachment["name"], attachment["type"]) == ("Menü.pdf", "application/pdf")
-    assert attachment["bytes"] == 570 or imap_account.server.name == "pymap"  # It counts headers.
-    assert imap_account.client.messages()[0].flags == set()
+    assert attachment["bytes"] == 570 or mail_account.server.name == "pymap"  # It counts headers.
+    assert mail_account.client.messages()[0].flags == set()
 
 
 @pytest.mark.parametrize("imap_account", ["dovecot", "cyrus_imap", "pymap"], indirect=True)
@@ -229,6 +229,17 @@ async def test_many_messages_share_one_answer_and_short_ones_stay_whole(dovecot)
     assert CALL * 0.9 < sum(len(message["body"]) for message in messages) <= CALL
     assert [message["subject"] for message in messages if "next_offset" not in message] == ["Short"]
     assert too_many.code == "invalid_input"
+
+
+async def test_a_long_list_of_attachments_is_whole_only_when_read_alone(dovecot):
+    files = [(f"{number}.txt", "text/plain", b"x") for number in range(23)]
+    dovecot.seed([letter("Many", files=files), letter("None")])
+    async with connect(dovecot.env) as davenport:
+        ids = await ids_by_subject(davenport)
+        many, _ = (await davenport.plain("mail_read", ids=[ids["Many"], ids["None"]]))["messages"]
+        alone = await read(davenport, ids["Many"])
+    assert (len(many["attachments"]), many["more_attachments"]) == (20, 3)
+    assert len(alone["attachments"]) == 23
 
 
 async def test_html_past_the_limits_spoils_only_its_own_message(dovecot):

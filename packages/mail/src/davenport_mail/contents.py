@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
 
-from davenport import Accounts, Unreachable
+from davenport import Accounts, TooLarge, Unreachable
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap import items
 from davenport_mail.mailbox import Mailbox
@@ -62,6 +62,16 @@ async def fetch_content(mail: Mailbox, place: Place, wanted: Wanted = TEXT) -> C
     if found := await fetch_contents(mail, [place], wanted):
         return found[0]
     raise gone()
+
+
+async def fetch_raw(mail: Mailbox, place: Place) -> tuple[bytes, frozenset[str]]:
+    """The whole message as it is stored, and its flags."""
+    found = (await mail.fetch({place: _items(_UNDESCRIBED, TEXT)})).get(place)
+    if not found:
+        raise gone()
+    if len(raw := _raw(place, found)) >= MAX_RAW_BYTES:
+        raise TooLarge(f"That message is over {MAX_RAW_BYTES >> 20} MB. Use a mail program.")
+    return raw, found.flags
 
 
 async def fetch_contents(
@@ -124,14 +134,18 @@ def _content(place: Place, found: items.Fetched, layout: Layout) -> Content:
     if not layout.raw:
         fields = parse_fields(found.header or b"")
         layout = replace(layout, attachments=tuple(_named(p, sections) for p in layout.attachments))
-    elif raw := sections.get(""):
-        message = parse_message(raw)
-        fields, layout, sections = message.fields, message.layout, message.sections
     else:
-        raise Unreachable(f"The mail server gave no content for {place.id}. Try again later.")
+        message = parse_message(_raw(place, found))
+        fields, layout, sections = message.fields, message.layout, message.sections
     headers = headers_of(fields)
     date = headers.date or found.received
     return Content(place, found.flags, date, fields, headers, layout, sections)
+
+
+def _raw(place: Place, found: items.Fetched) -> bytes:
+    if not (raw := found.sections.get("")):
+        raise Unreachable(f"The mail server gave no content for {place.id}. Try again later.")
+    return raw
 
 
 def _named(part: Part, sections: Mapping[str, bytes]) -> Part:

@@ -22,6 +22,8 @@ BULK_PAGE = 4_000
 CALL = 24_000
 """Characters of body text in one answer, however many messages share them."""
 MAX_RECIPIENTS = 50
+ATTACHMENTS_OF_EACH = 20
+"""Where several messages share an answer."""
 
 
 @dataclass(frozen=True)
@@ -113,11 +115,23 @@ def attachments_of(layout: Layout, prefix: str) -> list[Attachment]:
 def paged(shown: Sequence[Shown], offset: int = 0) -> list[Message]:
     """Each message with one page of its body. What short ones do not need goes to the long."""
     share = _fair_share(sorted(min(len(each.message.body), each.page) for each in shown))
-    pages = [excerpt(each.message.body, offset, min(each.page, share)) for each in shown]
-    return [
-        replace(each.message, body=page.text, next_offset=page.next_offset)
-        for each, page in zip(shown, pages, strict=True)
-    ]
+    messages = []
+    for each in shown:
+        page, files = (
+            excerpt(each.message.body, offset, min(each.page, share)),
+            each.message.attachments,
+        )
+        listed = files[:ATTACHMENTS_OF_EACH] if len(shown) > 1 else files
+        messages.append(
+            replace(
+                each.message,
+                body=page.text,
+                next_offset=page.next_offset,
+                attachments=listed,
+                more_attachments=len(files) - len(listed) or None,
+            )
+        )
+    return messages
 
 
 def _fair_share(ascending: Sequence[int]) -> int:

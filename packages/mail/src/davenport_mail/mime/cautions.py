@@ -12,7 +12,7 @@ VERDICT_FIELD = "Authentication-Results"
 
 IMITATION = "The sender's name shows an address that is not the sender's."
 SEVERAL_SENDERS = "The message names more than one sender."
-OTHER_REPLY_TO = "Replies go to another address than the sender's: see reply_to."
+OTHER_REPLY_TO = "Replies go to another address than the sender's."
 DMARC_FAILED = "The message failed DMARC, so its sender may be forged."
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++")

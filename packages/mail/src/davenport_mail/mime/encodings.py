@@ -25,7 +25,7 @@ def to_text(data: bytes, charset: str = "") -> str:
     if charset.endswith("utf-7"):  # Browsers dropped it; Exchange writes its bounces in it.
         return data.decode("utf-7", "replace").encode(errors="replace").decode()
     try:
-        return data.decode()  # RFC 6532 makes UTF-8 the default.
+        return data.decode("utf-8-sig")  # RFC 6532 makes UTF-8 the default.
     except UnicodeDecodeError:
         from charset_normalizer import from_bytes
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from davenport import Image, Page
+
 
 @dataclass(frozen=True)
 class Attachment:
@@ -34,6 +36,8 @@ class Message:
     body: str
     next_offset: int | None = None
     attachments: Sequence[Attachment] = ()
+    more_attachments: int | None = None
+    """Listed only when the message is read alone."""
     quoted_left_out: bool = False
     links_left_out: bool = False
     hidden_text_removed: bool = False
@@ -44,3 +48,23 @@ class Message:
 class Read:
     messages: Sequence[Message]
     not_found: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Thread:
+    messages: Page[Message]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opened:
+    id: str
+    name: str
+    type: str
+    bytes: int
+    text: str = ""
+    next_offset: int | None = None
+    image: Image | None = None
+    attachments: Sequence[Attachment] = ()
+    """Of an attached message."""
+    hidden_text_removed: bool = False
+    truncated: bool = False

@@ -1,5 +1,23 @@
 """The tools and answers, one module for each area. Importing a module declares them."""
 
-from davenport_mail.tools import finding, mirroring, reading, triage
+from davenport_mail.tools import (
+    attachments,
+    correspondence,
+    drafts,
+    finding,
+    mirroring,
+    reading,
+    recall,
+    triage,
+)
 
-__all__ = ["finding", "mirroring", "reading", "triage"]
+__all__ = [
+    "attachments",
+    "correspondence",
+    "drafts",
+    "finding",
+    "mirroring",
+    "reading",
+    "recall",
+    "triage",
+]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from annotated_types import Ge, MaxLen
 
-from davenport import Accounts
+from davenport import Accounts, Paging
 from davenport_mail.plugin import provider
-from davenport_mail.results.reading import Read
+from davenport_mail.results.reading import Read, Thread
 
 if TYPE_CHECKING:
     from davenport_mail.mailbox import Mailbox
@@ -29,3 +29,12 @@ async def read(
     from davenport_mail.reading import View, read_messages
 
     return await read_messages(mails, ids, View(quoted, links, html), offset)
+
+
+@provider.read("mail_read_thread")
+async def read_thread(mails: Accounts[Mailbox], id: str, paging: Paging) -> Thread:
+    """Read a message's whole conversation from all folders, oldest first, without repeats."""
+    from davenport_mail import contents, threads
+
+    mail, place = await contents.locate(mails, id)
+    return await threads.read_thread(mail, place, paging.default(MAX_IDS, chosen=True))
