@@ -9,12 +9,18 @@ from davenport_contacts.settings import CardDavSettings
 
 if TYPE_CHECKING:
     from davenport_contacts.books import AddressBooks
+    from davenport_dav.writer import Writer
 
 
-def connect(account: Account[CardDavSettings]) -> Connection[AddressBooks, None]:
+def connect(account: Account[CardDavSettings]) -> Connection[AddressBooks, Writer]:
     from davenport_contacts.books import AddressBooks
+    from davenport_contacts.mirror.index import INDEX
+    from davenport_dav import connection
+    from davenport_dav.service import CARDDAV
 
-    return Connection(AddressBooks(account))
+    settings = account.settings
+    store, writer = connection.connect(account, CARDDAV, INDEX, allowed=settings.addressbooks)
+    return Connection(AddressBooks(store, settings), writer, store.allows)
 
 
 provider = Provider(

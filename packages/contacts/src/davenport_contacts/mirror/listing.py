@@ -24,6 +24,8 @@ GROUPS = "cards.members IS NOT NULL"
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    item: int
+    book: str
     rank: int
     sort: str
     summary: Summary
@@ -72,6 +74,11 @@ def by_birthday(db: Database, scope: Scope, paging: Paging, days: Mapping[int, i
 
 def of_items(db: Database, scope: Scope, items: Sequence[int]) -> dict[int, Row]:
     return _rows(db, scope, dict.fromkeys(items, 0))
+
+
+def of_ids(db: Database, scope: Scope, ids: Sequence[str]) -> dict[int, Row]:
+    query = "SELECT row FROM dav_items WHERE id IN (SELECT value FROM json_each(?))"
+    return of_items(db, scope, [item for (item,) in db.execute(query, (json.dumps(ids),))])
 
 
 def count_by_book(db: Database, scope: Scope) -> dict[str, tuple[int, int]]:
@@ -138,7 +145,7 @@ def _rows(db: Database, scope: Scope, ranks: Mapping[int, int]) -> dict[int, Row
     for item, id, book, stored, sort, members, birthday, birth_year in found:
         name = scope.collections[book].name if len(scope.collections) > 1 else ""
         summary = read_summary(id, stored, group=members is not None, address_book=name)
-        rows[item] = Row(ranks[item], sort, summary, members, birthday, birth_year)
+        rows[item] = Row(item, book, ranks[item], sort, summary, members, birthday, birth_year)
     return rows
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from davenport_contacts.mirror.listing import GROUPS, IN_SCOPE
+from davenport_contacts.mirror.listing import GROUPS, IN_SCOPE, Row, of_items
+from davenport_contacts.results import Named
 from davenport_contacts.search.keys import Key
+from davenport_contacts.vcard.groups import plain_uid
 
 if TYPE_CHECKING:
     from davenport import Database
@@ -37,10 +39,34 @@ def stored_card(db: Database, scope: Scope, id: str) -> tuple[str, bytes] | None
     return found
 
 
-def books_of(db: Database, scope: Scope, items: Iterable[int]) -> dict[int, str]:
-    query = f"""SELECT dav_items.row, dav_items.collection FROM json_each(?) AS wanted
-        CROSS JOIN dav_items ON dav_items.row = wanted.value WHERE {scope.sql}"""
-    return dict(db.execute(query, (json.dumps(list(items)),)))
+def addresses_of(db: Database, row: Row) -> list[str]:
+    """All of a card's email addresses, of which its summary has only the foremost."""
+    query = (
+        "SELECT key FROM card_keys INDEXED BY card_keys_by_item WHERE item = ? AND kind = 'email'"
+    )
+    foremost = [email.value.lower() for email in row.summary.emails]
+    return list(dict.fromkeys(foremost + [key for (key,) in db.execute(query, (row.item,))]))
+
+
+def members(db: Database, scope: Scope, book: str, references: Sequence[str]) -> dict[str, Row]:
+    """The card that each reference means, if any. One in the group's own book comes first."""
+    found = holders(db, scope, (("uid", plain_uid(each)) for each in references))
+    rows = of_items(db, scope, [item for items in found.values() for item in items])
+    cards = {}
+    for reference in references:
+        if items := found.get(("uid", plain_uid(reference))):
+            cards[reference] = max((rows[item] for item in items), key=lambda row: row.book == book)
+    return cards
+
+
+def names_of(db: Database, ids: Sequence[str]) -> dict[str, Named]:
+    """For the change log, whose ids have been through the allow-list."""
+    found = db.execute(
+        """SELECT id, summary ->> 0 FROM dav_items CROSS JOIN card_summaries ON item = row
+        WHERE id IN (SELECT value FROM json_each(?))""",
+        (json.dumps(ids),),
+    )
+    return {id: Named(id, name) for id, name in found}
 
 
 def mostly_standard(db: Database, scope: Scope, *, groups: bool) -> bool | None:

@@ -10,7 +10,7 @@ import phonenumbers
 
 MAX_DIGITS = 20
 
-_EXTENSION = re.compile(r"(?<=\d)[\s)]*(?:[;,#]|(?:x|ext|p|w)[.=: ]*\d).*", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=\d)[\s)]*((?:[;,#]|(?:x|ext|p|w)[.=: ]*\d).*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,17 +21,19 @@ class Number:
     """The calling code, if the number was written with `+` or `00`."""
     national: str
     """The rest, without leading zeros."""
+    extension: str = ""
 
     @classmethod
     def read(cls, text: str) -> Self:
-        marks = re.findall(r"[+\d]", _EXTENSION.sub("", unicodedata.normalize("NFKC", text)))
+        main, *after = _EXTENSION.split(unicodedata.normalize("NFKC", text))
+        marks, extension = re.findall(r"[+\d]", main), re.sub(r"\D", "", "".join(after))
         digits = "".join(str(int(mark)) for mark in marks if mark != "+")[:MAX_DIGITS]
         if marks[:1] == ["+"] or digits.startswith("00"):
             rest = digits.removeprefix("00")
             for size in (1, 2, 3):
                 if rest[size:] and rest[0] != "0" and _trunk(rest[:size]) is not None:
-                    return cls(digits, rest[:size], rest[size:].lstrip("0"))
-        return cls(digits, "", digits.lstrip("0"))
+                    return cls(digits, rest[:size], rest[size:].lstrip("0"), extension)
+        return cls(digits, "", digits.lstrip("0"), extension)
 
     @property
     def dialled(self) -> set[str]:

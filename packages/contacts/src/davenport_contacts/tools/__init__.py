@@ -1,5 +1,5 @@
 """The tools: arguments in, result out. Importing a module declares its tools."""
 
-from davenport_contacts.tools import reading
+from davenport_contacts.tools import groups, reading, writing
 
-__all__ = ["reading"]
+__all__ = ["groups", "reading", "writing"]

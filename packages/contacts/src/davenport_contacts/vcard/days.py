@@ -28,6 +28,20 @@ def read_day(line: Line) -> Day | None:
     return read if exists(read) else None
 
 
+def day_line(line: Line, day: Day, version: str) -> Line:
+    """The line with another day, as its version of vCard writes one."""
+    text = str(day)
+    omitted = []
+    if version == "4.0":
+        text = text.replace("-", "") if day.year else f"--{day.month:02}{day.day:02}"
+    elif not day.year and not line.value.startswith("--"):
+        # vCard 3 has no way to say this. Apple's is the one that most programs read.
+        text, omitted = f"{NO_YEAR}{text[1:]}", [str(NO_YEAR)]
+    if (line.param("VALUE") or "date").lower() != "date":
+        line = line.with_param("VALUE")
+    return line.with_param(OMIT_YEAR, *omitted).with_value(text)
+
+
 def exists(day: Day) -> bool:
     try:
         date(day.year or NO_YEAR, day.month, day.day)

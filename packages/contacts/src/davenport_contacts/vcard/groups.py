@@ -33,3 +33,7 @@ def members_of(card: Component) -> list[str]:
 def plain_uid(reference: str) -> str:
     """The form in which a UID and a reference to it are equal."""
     return reference.strip().lower().removeprefix(_URN)
+
+
+def reference_to(uid: str) -> str:
+    return uid if uid.lower().startswith(_URN) else _URN + uid

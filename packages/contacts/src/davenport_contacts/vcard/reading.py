@@ -32,7 +32,7 @@ _BOOKKEEPING = re.compile(
     rf"|X-MS-CARDPICTURE|X-IMAGE(HASH|TYPE)|X-.*ETAG|{APPLE.kind}|{APPLE.member}|{STANDARD.member}"
 )
 _SCHEMES = {"EMAIL": "mailto:", "TEL": "tel:"}
-_SILENT_TYPES = ("pref", "internet")
+SILENT_TYPES = ("pref", "internet")
 
 
 def read_contact(card: Component) -> Contact:
@@ -99,7 +99,7 @@ def value_of(line: Line) -> str:
 
 
 def types_of(line: Line) -> list[str]:
-    types = [kind for kind in line.types if kind not in _SILENT_TYPES]
+    types = [kind for kind in line.types if kind not in SILENT_TYPES]
     if line.name in MESSENGERS:
         service = line.param("X-SERVICE-TYPE") or line.name.removeprefix("IMPP").removeprefix("X-")
         types += [service.lower()] if service and service.lower() not in types else []
