@@ -39,6 +39,8 @@ def _away_from_the_user(tmp_path_factory):
             if upper.startswith(_SETTING_PREFIXES) or upper in _SETTINGS | _DESKTOP | _PROXIES:
                 patch.delenv(name)
         patch.setenv("DAVENPORT_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("DAVENPORT_RECALL_MODEL", "none")
+        patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
         yield
 

@@ -138,9 +138,13 @@ class _Call:
             application = Application(self._context, self._tool.name, subject)
             await application.run(self._deadline)
             return application.outcome(way)
-        chosen = subject.alternative if yes and yes.alternative and subject.alternative else subject
+        release = subject.release
+        if yes and yes.alternative and subject.alternative:
+            release = subject.alternative.release
+        else:
+            await self._workspace.revealed.remember(self._tool.provider, subject.guarded)
         async with self._in_time():
-            return Merged([Outcome("done", confirmed_by=way), await chosen.release()])
+            return Merged([Outcome("done", confirmed_by=way), await release()])
 
     async def _confirm(self, question: Question, dialog: Dialog | None) -> Yes | Outcome:
         binding = await self._binding(question)

@@ -142,3 +142,5 @@ class Disclosure(Generic[R]):
     items: Mapping[str, str]
     release: Callable[[], Awaitable[R]]
     alternative: Alternative | None = None
+    guarded: Sequence[str] = field(default=(), repr=False)
+    """What `release` shows that is as secret as a Secret, but must be cleaned, such as notes."""

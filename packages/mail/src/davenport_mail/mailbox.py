@@ -14,6 +14,8 @@ from davenport_mail.imap.reader import Reader
 from davenport_mail.mime import Layout
 from davenport_mail.mirror import messages
 from davenport_mail.mirror.schema import SCHEMA
+from davenport_mail.recall.index import Index
+from davenport_mail.recall.store import SCHEMA as RECALL_SCHEMA
 from davenport_mail.results.folders import FolderSummary
 from davenport_mail.settings import ImapSettings
 from davenport_mail.sync.check import Checker, Choice, Survey
@@ -27,7 +29,8 @@ class Mailbox:
         self.account = account
         self.key = account.key
         self.server = server
-        self.mirror = account.mirror(SCHEMA)
+        self.mirror = account.mirror(SCHEMA + RECALL_SCHEMA)
+        self.recall_index = Index(account, self.mirror)
         self.allowed = Allowed(account.settings.folders)
         self.loader = Loader(server, self.mirror)
         self._checker = Checker(self.key, server, self.mirror, self.allowed)
@@ -73,7 +76,7 @@ class Mailbox:
 
     async def cover(self, scope: Scope, *, since: date | None = None) -> None:
         """Load the headers that the mirror still lacks, or report the gap."""
-        await finding.find(self, scope, Criteria(since=since), limit=None)
+        await finding.find(self, scope, Criteria(since=since), limit=0)
 
     async def folders(self) -> Sequence[Folder]:
         """The allowed folders, as they are now."""

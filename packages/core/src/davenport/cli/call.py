@@ -1,5 +1,6 @@
 """`davenport tools` and `davenport call`: the tools from a shell, without an MCP client."""
 
+import asyncio
 import json
 import sys
 from difflib import get_close_matches
@@ -42,28 +43,36 @@ def call(
     as_json: AsJson = False,
 ) -> None:
     """Run one tool. On a terminal, one that needs a yes asks for it."""
+
+    async def run(context: Context) -> None:
+        _show(await _reply(context, tool, _parse(arguments)), as_json)
+        await asyncio.gather(*context.workspace.lingering, return_exceptions=True)
+
+    with_context(run)
+
+
+async def _reply(context: Context, tool: str, arguments: dict[str, Any]) -> "Reply":
     from davenport import calls
 
-    async def run(context: Context) -> "Reply":
-        if not (listed := context.catalog.listed_as(tool)):
-            near = get_close_matches(tool, context.catalog.tools, 1)
-            hint = f"Did you mean {near[0]}?" if near else "See `davenport tools`."
-            raise InvalidInput(f"There is no tool {tool}. {hint}")
-        given = _parse(arguments)
-        dialog = RepeatedDialog() if sys.stdin.isatty() and sys.stderr.isatty() else None
-        try:
-            return await calls.call(context, listed, given, dialog)
-        except InputRequired as needed:
-            yes = typer.confirm(needed.question, err=True)
-            answered = RepeatedDialog(needed.state, yes, surely_shown=True)
-            return await calls.call(context, listed, given, answered)
+    if not (listed := context.catalog.listed_as(tool)):
+        near = get_close_matches(tool, context.catalog.tools, 1)
+        hint = f"Did you mean {near[0]}?" if near else "See `davenport tools`."
+        raise InvalidInput(f"There is no tool {tool}. {hint}")
+    dialog = RepeatedDialog() if sys.stdin.isatty() and sys.stderr.isatty() else None
+    try:
+        return await calls.call(context, listed, arguments, dialog)
+    except InputRequired as needed:
+        yes = typer.confirm(needed.question, err=True)
+        answered = RepeatedDialog(needed.state, yes, surely_shown=True)
+        return await calls.call(context, listed, arguments, answered)
 
-    reply = with_context(run)
+
+def _show(reply: "Reply", as_json: bool) -> None:
     if reply.structured is None:
         typer.echo(reply.text, err=True)
         raise typer.Exit(1)
     if as_json:
-        print(json.dumps(reply.structured))
+        print(json.dumps(reply.structured), flush=True)
     else:
         from rich import print_json
 

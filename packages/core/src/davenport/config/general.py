@@ -58,6 +58,7 @@ class GeneralSettings(ToolSettings):
     key: Annotated[SecretStr, AfterValidator(_long_enough)] | None = None
     ca_file: Annotated[_Path, AfterValidator(_existing_file)] | None = None
     files_dir: _Path | None = None
+    recall_model: str = ""
     public_url: Url | None = None
     allowed_users: CommaList = ()
     database_url: SecretStr | None = None

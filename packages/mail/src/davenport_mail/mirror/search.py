@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -44,9 +45,7 @@ def search(
 ) -> Hits:
     if not scope.folders:
         return Hits([], 0)
-    conditions = [(scope.sql, ()), *_conditions(criteria, zone)]
-    where = " AND ".join(sql for sql, _ in conditions)
-    parameters = [value for _, values in conditions for value in values]
+    where, parameters = _where(scope, criteria, zone)
     prefixes = " ".join(f"WHEN {folder.row} THEN '{folder.prefix}'" for folder in scope.folders)
     key = f"-date, -uid, CASE folder {prefixes} END"
     later = f"WHERE date <= ? AND ({key}) > (?, ?, ?)" if after else ""
@@ -59,6 +58,19 @@ def search(
         (*parameters, *((-after.minus_date, *after) if after else ()), limit),
     ).fetchall()
     return Hits([Hit(row, Key(*key)) for row, *key in rows[1:]], rows[0][0])
+
+
+def matching_rows(db: Database, scope: Scope, criteria: Criteria, zone: tzinfo) -> list[int]:
+    """All of them, in no order."""
+    where, parameters = _where(scope, criteria, zone)
+    query = f"SELECT json_group_array(row) FROM messages m WHERE {where}"
+    return list(json.loads(db.execute(query, parameters).fetchone()[0]))
+
+
+def _where(scope: Scope, criteria: Criteria, zone: tzinfo) -> tuple[str, list[object]]:
+    conditions = [(scope.sql, ()), *_conditions(criteria, zone)]
+    parameters = [value for _, values in conditions for value in values]
+    return " AND ".join(sql for sql, _ in conditions), parameters
 
 
 def _conditions(criteria: Criteria, zone: tzinfo) -> Iterator[tuple[str, Sequence[object]]]:
