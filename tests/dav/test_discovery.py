@@ -3,7 +3,16 @@ import sys
 
 import pytest
 
-from davenport import AuthFailed, ConfigError, InvalidInput, NotConfigured, NotFound
+from davenport import (
+    Accounts,
+    AuthFailed,
+    ConfigError,
+    InvalidInput,
+    NotConfigured,
+    NotFound,
+    Unreachable,
+)
+from davenport_dav.destinations import collection_named
 from davenport_dav.store import Selection
 from tests.dav.harness import Settings, calendars, card, opened
 
@@ -104,6 +113,26 @@ async def test_a_name_is_not_called_unknown_while_an_account_cannot_say(icloud, 
             assert await up.titles(within=within) == []
             with pytest.raises(AuthFailed):
                 await down.titles(within=within)
+
+
+async def test_a_destination_is_never_guessed_among_accounts(icloud, nextcloud):
+    def accounts(*readers):
+        return Accounts(dict(enumerate(readers)), {}, None)
+
+    nextcloud.client.make_calendar("Chores", components=["VTODO"])
+    async with calendars(icloud.env) as one, calendars(nextcloud.env) as two:
+        both, ours = accounts(one, two), await one.store.collection(None)
+        assert (await collection_named(both, "chores")).account == two.store.key
+        with pytest.raises(InvalidInput, match="kind of entry"):
+            await collection_named(both, "Chores", keep=lambda each: "VEVENT" in each.components)
+        with pytest.raises(InvalidInput, match="Several"):
+            await collection_named(both, "Calendar")
+        with pytest.raises(NotFound):
+            await collection_named(both, "Nothing")
+        nextcloud.habits.cuts_listings = True
+        with pytest.raises(Unreachable):
+            await collection_named(both, "Calendar")
+        assert await collection_named(both, ours.id) == ours
 
 
 async def test_the_principal_gives_addresses_and_scheduling(cyrus_dav, radicale):

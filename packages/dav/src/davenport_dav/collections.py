@@ -171,7 +171,7 @@ class Selection:
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
         unknown = [name for name in self.names if name not in self._found]
-        if unknown and kind is None and not self._unanswered:
+        if unknown and kind is None and self._unanswered <= 0:
             raise NotFound(f"Nothing is called {unknown[0]!r}. There are: {_offer(self._offered)}.")
 
     def pick(self, collections: Sequence[Collection]) -> list[Collection]:

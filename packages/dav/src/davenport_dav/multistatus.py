@@ -65,7 +65,7 @@ class Multistatus:
 
 
 def parse(body: bytes) -> Multistatus:
-    root = _tree(body)
+    root = tree(body)
     if root.tag != DAV + "multistatus":
         raise NotMultistatus
     resources = [each for element in root.iterchildren(DAV + "response") for each in _read(element)]
@@ -83,7 +83,7 @@ def refuses_any(body: bytes) -> bool:
 def conditions(body: bytes) -> set[str]:
     """The preconditions that an error body names (RFC 4918 16), without their namespaces."""
     try:
-        return {etree.QName(element).localname for element in _tree(body).iterdescendants("*")}
+        return {etree.QName(element).localname for element in tree(body).iterdescendants("*")}
     except NotMultistatus:
         return set()
 
@@ -111,7 +111,7 @@ def _status(line: str | None) -> int:
     return int(found[0]) if found else 200
 
 
-def _tree(body: bytes) -> etree._Element:
+def tree(body: bytes) -> etree._Element:
     # Never in recovery mode: a listing that was cut short would read as items deleted.
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True

@@ -82,12 +82,18 @@ class Store:
         self._freshness.scope(checked)
         return self._admitted(checked.site.collections)
 
+    async def live_collections(self) -> list[Collection]:
+        """Like `collections`, but never from the mirror alone."""
+        checked = await self._freshness.check(lambda _: [])
+        checked.require()
+        return self._admitted(checked.site.collections)
+
     async def collection(self, name: str | None, *, keep: Keep = lambda _: True) -> Collection:
         """The collection with this id, name or path. With no name: the default for a new item."""
-        return choose(self.service, list(filter(keep, await self._live_collections())), name)
+        return choose(self.service, list(filter(keep, await self.live_collections())), name)
 
     async def collection_by_id(self, id: str) -> Collection | None:
-        return next((each for each in await self._live_collections() if each.id == id), None)
+        return next((each for each in await self.live_collections() if each.id == id), None)
 
     async def new_collection(
         self, name: str, *, color: str = "", components: Sequence[str] = ("VEVENT", "VTODO")
@@ -225,11 +231,6 @@ class Store:
 
     def _all(self, collections: Sequence[Collection]) -> list[Collection]:
         return _stored(self._admitted(collections))
-
-    async def _live_collections(self) -> list[Collection]:
-        checked = await self._freshness.check(lambda _: [])
-        checked.require()
-        return self._admitted(checked.site.collections)
 
     def _picker(self, selection: Selection, keep: Keep) -> Choose:
         return lambda each: _stored(list(filter(keep, selection.pick(self._admitted(each)))))

@@ -1,0 +1,37 @@
+"""The one collection that a call means, among those of all its accounts."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+from davenport import Accounts, DavenportError, InvalidInput
+from davenport_dav.collections import Collection, choose, named
+from davenport_dav.store import Store
+
+
+class Reader(Protocol):
+    @property
+    def store(self) -> Store: ...
+
+
+R = TypeVar("R", bound=Reader)
+
+
+async def collection_named(
+    accounts: Accounts[R], name: str, *, keep: Callable[[Collection], bool] = lambda _: True
+) -> Collection:
+    """With no name, the default of the only or named account. `keep` says which ones would do."""
+    if not name:
+        return await accounts.one.store.collection(None, keep=keep)
+    stores = [reader.store for reader in accounts]
+    answers = await asyncio.gather(*(s.live_collections() for s in stores), return_exceptions=True)
+    known = [each for answer in answers if isinstance(answer, list) for each in answer]
+    # An account that is down might have that name too. Only an id leaves no doubt.
+    is_id = any(each.id == name.strip() for each in known)
+    for answer in answers:
+        if isinstance(answer, BaseException) and not (is_id and isinstance(answer, DavenportError)):
+            raise answer
+    service, meant = stores[0].service, named(known, name)
+    if meant and not any(map(keep, meant)):
+        raise InvalidInput(f"That {service.collection_noun} does not take this kind of entry.")
+    return choose(service, list(filter(keep, meant or known)), name)
