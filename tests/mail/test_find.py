@@ -173,7 +173,7 @@ async def test_reading_uses_no_extension_that_was_not_offered_and_changes_nothin
         await d.call("mail_find", text="words")
         await d.call("mail_list_folders")
     sent = dovecot_poor.commands()
-    harmless = r"(LIST|STATUS|EXAMINE|NOOP|UID FETCH|UID SEARCH|LOGOUT|CAPABILITY)\b"
+    harmless = r"(LIST|STATUS|EXAMINE|UID FETCH|UID SEARCH|LOGOUT|CAPABILITY)\b"
     assert [line for line in sent if not re.match(harmless, line)] == []
     assert not re.search(r"RETURN|MODSEQ|CHANGEDSINCE|CONDSTORE|BODY\[", "\n".join(sent))
 
@@ -206,3 +206,10 @@ async def test_without_the_server_the_mirror_answers_and_says_so(dovecot):
         proxy.down = False
         async with connect(proxy.env | {"IMAP_PASSWORD": "wrong"}) as d:
             assert (await d.error("mail_find")).code == "auth_failed"
+
+
+async def test_a_snippet_shows_where_the_text_was_found(dovecot):
+    dovecot.client.add(message(body="Grüße. " * 90 + "The door code is 4711.\n" + "Bye. " * 50))
+    async with connect(dovecot.env) as d:
+        (found,) = (await d.plain("mail_find", text="DOOR", snippets=True))["messages"]
+    assert re.fullmatch(r"….{40,60} The door code is 4711\. Bye.*…", found["snippet"])

@@ -10,11 +10,11 @@ from davenport_mail.mirror import events
 from davenport_mail.sync import fill
 from tests.mail.messages import day, message, quick
 from tests.support.client import connect
+from tests.support.syncing import sync
 
 pytestmark = pytest.mark.anyio
 
 SEEN, FLAGGED, DELETED = "\\Seen", "\\Flagged", "\\Deleted"
-FOLDERS = ("INBOX", "Archive", "Work")
 
 
 @dataclass
@@ -23,10 +23,11 @@ class OtherProgram:
 
     client: object
     chance: random.Random
+    folders: list = field(default_factory=lambda: ["INBOX", "Archive", "Work"])
     days: list = field(default_factory=lambda: random.Random(0).sample(range(500), 500))
 
     def act(self):
-        folder = self.chance.choice(FOLDERS)
+        folder = self.chance.choice(self.folders)
         self.client.ensure_folder(folder)
         self.client.select_folder(folder)
         uids = self.client.search()
@@ -45,9 +46,10 @@ class OtherProgram:
             self.client.expunge()
         elif action == "delete":
             self.client.delete_messages(some[:1])
-        elif folder == "Work" and self.chance.random() < 0.5:
+        elif folder == self.folders[-1] and self.chance.random() < 0.5:
             self.client.select_folder("INBOX")
             self.client.delete_folder(folder)
+            self.folders[-1] += "s"
         else:
             self.client.expunge()
 
@@ -55,7 +57,7 @@ class OtherProgram:
         """Newest first: number, folder, unread and flagged."""
         rows = [
             (int(m.parsed["Subject"][5:]), folder, SEEN not in m.flags, FLAGGED in m.flags)
-            for folder in FOLDERS
+            for folder in self.folders
             if self.client.folder_exists(folder)
             for m in self.client.messages(folder)
             if DELETED not in m.flags
@@ -90,7 +92,7 @@ async def test_the_mirror_never_differs_from_the_server(account_at, server, monk
                 *(d.plain("mail_find", limit=200, **criteria) for d in asking)
             ):
                 assert [(n, *facts) for n, _, *facts in map(row, found["messages"])] == expected
-                assert found["complete"]
+                assert found["complete"], found["gaps"]
 
 
 async def follow(d, marker, view):
@@ -166,3 +168,43 @@ async def test_changes_stay_inside_the_allow_list(dovecot):
         dovecot.client.delete_folder("Diary")
         await d.call("mail_find")
         assert "removed" not in await narrow.plain("changes_since", marker=marker)
+
+
+async def coverage(d):
+    (mail,) = (await d.plain("status"))["services"]
+    return mail["mirrored"], mail["total"]
+
+
+async def test_the_first_call_starts_a_fill_that_reaches_every_folder(imap_account, monkeypatch):
+    monkeypatch.setattr(fill, "HEAD_START_SECONDS", 0)
+    monkeypatch.setattr(fill, "BATCH", 2)
+    imap_account.seed([quick(n, day(n)) for n in range(7)])
+    imap_account.seed([quick(n, day(n)) for n in range(3)], "Trash")
+    async with connect(imap_account.env) as d, asyncio.timeout(30):
+        while await coverage(d) != (10, 10):
+            await asyncio.sleep(0.05)
+
+
+async def test_gmail_is_filled_newest_first_within_a_daily_limit_and_resumed(
+    account_at, monkeypatch, capsys, no_fill
+):
+    gmail = account_at("gmail")
+    gmail.seed([quick(n, day(n)) for n in range(9)])
+    monkeypatch.setattr(fill, "BATCH", 3)
+    with monkeypatch.context() as today:
+        today.setattr(fill, "GMAIL_DAILY_BYTES", 1)
+        with pytest.raises(AssertionError):
+            await sync(gmail.env)
+    assert "daily limit" in capsys.readouterr().err
+    async with connect(gmail.env) as d:
+        assert await coverage(d) == (3, 9)
+    await sync(gmail.env)
+    texts = [line.split()[2] for line in gmail.commands() if "BODY.PEEK[1]" in line]
+    assert texts == ["7:9", "4:6", "1:3"]
+
+
+async def test_the_fill_does_not_open_the_folder_anew_for_each_batch(dovecot, monkeypatch, no_fill):
+    monkeypatch.setattr(fill, "BATCH", 1)
+    dovecot.seed([quick(n, day(n)) for n in range(20)])
+    await sync(dovecot.env)
+    assert dovecot.commands().count('EXAMINE "INBOX"') < 5

@@ -127,7 +127,7 @@ async def test_one_missing_message_fails_the_call_and_changes_nothing(dovecot):
         both = list(ids.values())
         assert ids["Gone"] in (await d.error("mail_mark", ids=both, read=True)).text
         assert (await d.error("mail_move", ids=both, destination="trash")).code == "not_found"
-        for wrong in ({}, {"match": {}}, {"ids": both, "match": {"unread": True}}):
+        for wrong in ({}, {"match": {"text": "\u200b "}}, {"ids": both, "match": {"unread": True}}):
             assert (
                 await d.error("mail_move", destination="trash", **wrong)
             ).code == "invalid_input"

@@ -29,6 +29,11 @@ class Criteria:
         given = {"text": self.text, "from": self.from_, "to": self.to, "subject": self.subject}
         return {name: " ".join(text.split()) for name, text in given.items() if searchable(text)}
 
+    @property
+    def is_empty(self) -> bool:
+        facts = (self.since, self.before, self.unread, self.flagged, self.has_attachment)
+        return not (self.folder.strip() or self.words) and all(fact is None for fact in facts)
+
 
 def searchable(text: str) -> str:
     """The form in which text is indexed and sought. Where a line was wrapped does not matter."""

@@ -34,12 +34,12 @@ if TYPE_CHECKING:
 BATCH = 500
 FEW = 500
 """So many are loaded without asking the server which of them matter."""
-FEW_FOR_WORDS = 5_000
+FEW_FOR_WORDS = 50_000
 """The same where words are sought, since no server matches them quite as the mirror does."""
-FEW_SECONDS = 8
-SECONDS = 25
+QUICK_SECONDS = 10
+SECONDS = 30
 HUGE = 20_000
-HUGE_SECONDS = 1
+HUGE_SECONDS = 0.4
 """A listing of a folder so large does not wait for the server to read every date in it."""
 
 _WAIT = "Ask again later, or run `davenport sync`."
@@ -75,7 +75,9 @@ async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets:
     rows = [hit.row for hit in hits.first]
     if snippets and scope.live:
         await mail.loader.load(places(scope, hits), texts=True)
-    shown = await mail.mirror.read(lambda db: summaries(db, scope, rows, snippets=snippets))
+    shown = await mail.mirror.read(
+        lambda db: summaries(db, scope, rows, snippets=snippets, sought=criteria.text)
+    )
     keys = {f"{hit.key.prefix}{-hit.key.minus_uid}": hit.key for hit in hits.first}
     return Answer([(keys[summary.id], summary) for summary in shown], total, scope.left_out)
 
@@ -83,7 +85,7 @@ async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets:
 async def find(
     mail: Mailbox, scope: Scope, criteria: Criteria, *, after: Key | None = None, limit: int | None
 ) -> Finding:
-    """The first hits past `after`."""
+    """The first hits past `after`: all if `limit` is None. With 0 it only loads."""
     finder = _Finder(mail, scope, criteria, after, limit)
     hits, missing = await mail.mirror.read(finder.look)
     if not missing:
@@ -112,6 +114,8 @@ class _Finder:
         self._matching: Candidates | None = None
         """What the server picked by the criteria alone, if that is exactly what matches."""
         self._refused = 0
+        self._clock = asyncio.get_running_loop().time
+        self._deadline = self._clock() + SECONDS
 
     def look(self, db: Database) -> tuple[Hits, int]:
         missing = messages.count_missing(db, self._scope.folders, texts=self._texts)
@@ -121,44 +125,51 @@ class _Finder:
         self._candidates = await self._mail.mirror.read(self._missing)
         words, whole = bool(self._criteria.words), True
         if self._left <= (FEW_FOR_WORDS if words else FEW):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(FEW_SECONDS):
-                    await self._load(self._left)
-        guessed = words and self._left > 0
+            await self._load_all_if_quick(QUICK_SECONDS if self._limit else 2 * QUICK_SECONDS)
+        if guessed := words and self._left > 0:
+            report_gap(
+                f"{counted(self._left, 'message')} not mirrored yet had to be searched by the "
+                f"server, which may miss accents, parts of words and encoded text. {_WAIT}"
+            )
         if self._left:
-            if words:
-                report_gap(
-                    f"{counted(self._left, 'message')} not mirrored yet had to be searched by the "
-                    f"server, which may miss accents, parts of words and encoded text. {_WAIT}"
-                )
             whole = await self._ask_server()
-        if self._left or self._refused:
-            unread = counted(self._left + self._refused, "message")
-            report_gap(f"{unread} not mirrored yet may belong in this answer. {_WAIT}")
-        certain = not (guessed or self._left or self._refused)
+        if unseen := self._left + self._refused:
+            report_gap(f"{counted(unseen, 'message')} not mirrored yet may belong here. {_WAIT}")
         hits, total = await self._mail.mirror.read(partial(self._conclude, whole=whole))
-        return Finding(hits, total, certain)
+        return Finding(hits, total, certain=not (guessed or unseen))
+
+    async def _load_all_if_quick(self, seconds: float) -> None:
+        """Gives up as soon as the pace shows that it would take longer."""
+        start, count = self._clock(), self._left
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._left:
+                    await self._load(BATCH)
+                    if (self._clock() - start) * count > seconds * (count - self._left):
+                        break
 
     async def _ask_server(self) -> bool:
         """Whether every message that the server picked is loaded, and not just enough of them."""
         criteria, whole = self._criteria, True
+        flags_only = criteria == Criteria(
+            criteria.folder, unread=criteria.unread, flagged=criteria.flagged
+        )
         with suppress(TimeoutError):
-            async with asyncio.timeout(SECONDS) as patience:
+            async with asyncio.timeout_at(self._deadline) as patience:
                 self._candidates, understood = await self._narrow(criteria)
-                by_flags = Criteria(
-                    criteria.folder, unread=criteria.unread, flagged=criteria.flagged
-                )
-                if understood and criteria == by_flags and not self._scope.labels:
+                if understood and flags_only and not self._scope.labels:
                     self._matching = self._candidates
                 while self._left > FEW and self._limit:
                     await self._load(min(BATCH, 2 * self._limit) if whole else BATCH)
                     hits = await self._mail.mirror.read(self._search)
-                    if len(hits.first) == self._limit:
-                        if whole and self._left > HUGE and not criteria.words:
-                            patience.reschedule(asyncio.get_running_loop().time() + HUGE_SECONDS)
-                        whole = False
-                        oldest = datetime.fromtimestamp(max(0, -hits.first[-1].key.minus_date), UTC)
-                        self._candidates, _ = await self._narrow(Criteria(since=oldest))
+                    if len(hits.first) < self._limit:
+                        continue
+                    # The page is full, so only what is at least as new as its end can alter it.
+                    if whole and flags_only and self._left > HUGE:
+                        patience.reschedule(self._clock() + HUGE_SECONDS)
+                    whole = False
+                    oldest = datetime.fromtimestamp(max(0, -hits.first[-1].key.minus_date), UTC)
+                    self._candidates, _ = await self._narrow(Criteria(since=oldest))
                 await self._load(self._left)
         return whole and not self._left
 
@@ -185,6 +196,8 @@ class _Finder:
         return hits, hits.total + rest
 
     def _search(self, db: Database) -> Hits:
+        if self._limit == 0:
+            return Hits([], 0)
         return search(db, self._scope, self._criteria, self._zone, self._after, self._limit or -1)
 
     def _missing(self, db: Database) -> Candidates:

@@ -20,6 +20,7 @@ MAX_CONNECTIONS = 3
 IDLE_SECONDS = 240
 WAIT_SECONDS = 30
 POLL_SECONDS = 0.2
+CROWDED_RETRIES = 3
 CROWDED_SECONDS = 60
 """How long a server's refusal of one more connection is believed."""
 
@@ -76,6 +77,7 @@ class Pool:
             await self._close(self._idle.pop())
 
     async def _take(self) -> _Slot:
+        patience = CROWDED_RETRIES
         while True:
             async with asyncio.timeout(WAIT_SECONDS), self._queue:
                 free = await self._wait_for_room()
@@ -86,9 +88,13 @@ class Pool:
             except BaseException as error:
                 self._open -= 1
                 await free.release()
-                if not (isinstance(error, Crowded) and self._open):
+                if not (isinstance(error, Crowded) and (self._open or patience)):
                     raise
                 self._crowded_until = time.monotonic() + CROWDED_SECONDS
+                if not self._open:  # The server's limit may be taken up by our other processes.
+                    patience -= 1
+                    async with self._account.leases.holding(_WAITING):
+                        await asyncio.sleep(2 * POLL_SECONDS)
             else:
                 self.capabilities = frozenset(connection.capabilities)
                 return _Slot(connection, free)

@@ -6,9 +6,10 @@ Each method is one round trip, however much it is asked.
 import asyncio
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from typing import TypeVar
 
 from davenport import Unreachable
 from davenport_mail.imap.commands import Atom, Command, command
@@ -17,6 +18,8 @@ from davenport_mail.imap.pool import Dropped, Pool
 from davenport_mail.imap.protocol import Protocol
 from davenport_mail.imap.responses import Reply, Response
 from davenport_mail.imap.visits import Fetch, Status, Visit, Visited
+
+T = TypeVar("T")
 
 ATTEMPTS = 3
 MAX_BACKOFF_SECONDS = 10
@@ -90,27 +93,35 @@ class Reader:
         return visited
 
     async def _visit(self, visits: Sequence[Visit]) -> list[Visited]:
-        counts: list[int] = []
-
-        def commands(connection: Protocol) -> list[Command]:
-            connection.has_selected = True
-            offered, sequence = connection.capabilities, []
+        async def ask(connection: Protocol) -> tuple[list[Reply], list[Visited]]:
+            offered = connection.capabilities
             tracked = [Atom("(CONDSTORE)")] * ("CONDSTORE" in offered and "QRESYNC" not in offered)
-            counts.clear()
-            for visit in visits:
-                asked = [c for question in visit.questions for c in question.commands(offered)]
-                sequence += [command("EXAMINE", visit.folder, *tracked), *asked]
-                counts.append(len(asked))
-            return sequence
+            each = [
+                [command("EXAMINE", visit.folder, *tracked)]
+                + [asked for question in visit.questions for asked in question.commands(offered)]
+                for visit in visits
+            ]
+            opened = _still_open(connection, visits[0])
+            replies = opened + await connection.run(list(chain(*each))[len(opened) :])
+            rest = iter(replies)
+            answers = [Visited(next(rest), list(islice(rest, len(own) - 1))) for own in each]
+            connection.has_selected = True
+            connection.lingers = visits[-1].linger and (visits[-1].folder, answers[-1].opening)
+            return replies, answers
 
-        replies = iter(await self._run(commands) if visits else ())
-        return [Visited(next(replies), list(islice(replies, count))) for count in counts]
+        return await self._retrying(ask) if visits else []
 
     async def _run(self, commands: Callable[[Protocol], list[Command]]) -> list[Reply]:
+        async def ask(connection: Protocol) -> tuple[list[Reply], list[Reply]]:
+            return (replies := await connection.run(commands(connection))), replies
+
+        return await self._retrying(ask)
+
+    async def _retrying(self, ask: Callable[[Protocol], Awaitable[tuple[list[Reply], T]]]) -> T:
         for attempt in range(ATTEMPTS):
             try:
                 async with self._pool.connection() as connection:
-                    replies = await connection.run(commands(connection))
+                    replies, answer = await ask(connection)
             except Dropped:
                 if attempt == ATTEMPTS - 1:
                     raise
@@ -118,21 +129,30 @@ class Reader:
             else:
                 refusals = (_THROTTLED.search(reply.text) for reply in replies if not reply.ok)
                 if not (throttled := next(filter(None, refusals), None)):
-                    return replies
+                    return answer
                 if (pause := int(throttled[1]) / 1000) > MAX_BACKOFF_SECONDS:
                     break
             await asyncio.sleep(pause)
         raise Unreachable("The mail server is limiting this account's requests. Try again later.")
 
 
+def _still_open(connection: Protocol, visit: Visit) -> list[Reply]:
+    """The reply that opened the visit's folder earlier, if that will do."""
+    if not (visit.linger and connection.lingers):
+        return []
+    folder, opening = connection.lingers
+    return [opening] if folder == visit.folder and visit.linger(Visited(opening, ()).status) else []
+
+
 def _leave_folder(connection: Protocol) -> list[Command]:
     """The STATUS of an open folder may be as old as the last command in it (RFC 9051, 6.3.11)."""
     if not connection.has_selected:
         return []
-    if "UNSELECT" not in connection.capabilities:
-        return [command("NOOP")]  # Never CLOSE, which expunges.
-    connection.has_selected = False
-    return [command("UNSELECT")]
+    connection.has_selected, connection.lingers = False, None
+    if "UNSELECT" in connection.capabilities:
+        return [command("UNSELECT")]
+    # Failing to open one leaves none open (RFC 3691, 1), and unlike CLOSE it never expunges.
+    return [command("EXAMINE", "Davenport opens no folder")]
 
 
 def _ask_status(connection: Protocol, folders: Sequence[bytes]) -> list[Command]:

@@ -1,7 +1,7 @@
 """A visit opens a folder and asks about its messages. This is what it can ask, and learn."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -59,12 +59,6 @@ class Flags:
 
 
 @dataclass(frozen=True)
-class Visit:
-    folder: bytes
-    questions: Sequence[Fetch | Search | Flags]
-
-
-@dataclass(frozen=True)
 class Status:
     uidvalidity: int
     uidnext: int
@@ -72,6 +66,18 @@ class Status:
     modseq: int
     """0 where the server keeps none."""
     unseen: int = 0
+
+
+@dataclass(frozen=True)
+class Visit:
+    folder: bytes
+    questions: Sequence[Fetch | Search | Flags]
+    linger: Callable[[Status], bool] | None = None
+    """For bulk loading, since opening a large folder can cost more than a batch from it.
+
+    If an earlier lingering visit left the folder open, and this accepts its status from then, it
+    is not opened again. Flags and expunges may then be as old as that visit.
+    """
 
 
 @dataclass(frozen=True)

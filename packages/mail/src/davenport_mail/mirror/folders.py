@@ -22,8 +22,6 @@ class Mark:
     modseq: int = 0
     fingerprint: str = ""
     """Of all flags where there is no `modseq`. Empty only if the folder was never compared."""
-    hidden: bool = False
-    """The server counts more messages than it shows."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Known:
 def known(db: Database, account: str) -> dict[bytes, Known]:
     rows = db.execute(
         "SELECT wire, uidvalidity, delimiter, role, view, row,"
-        " uidnext, messages, modseq, fingerprint, hidden, fingerprint != ''"
+        " uidnext, messages, modseq, fingerprint, fingerprint != ''"
         " AND NOT EXISTS (SELECT 1 FROM pending WHERE folder = f.row) AND NOT EXISTS"
         " (SELECT 1 FROM messages INDEXED BY unindexed WHERE folder = f.row AND NOT indexed)"
         " FROM folders f"
@@ -44,12 +42,12 @@ def known(db: Database, account: str) -> dict[bytes, Known]:
     return {
         wire: Known(
             Folder(account, wire, validity, delimiter, role, bool(view), row),
-            Mark(uidnext, messages, int(modseq), fingerprint, bool(hidden)),
+            Mark(uidnext, messages, int(modseq), fingerprint),
             bool(filled),
         )
         for (
             wire, validity, delimiter, role, view, row,
-            uidnext, messages, modseq, fingerprint, hidden, filled,
+            uidnext, messages, modseq, fingerprint, filled,
         ) in rows
     }  # fmt: skip
 
@@ -90,9 +88,9 @@ def advance(db: Database, folder: Folder, old: Mark, new: Mark) -> bool:
     """False if another process got there first, so that `old` is no longer the mirror's mark."""
     return bool(
         db.execute(
-            "UPDATE folders SET uidnext = ?, messages = ?, modseq = ?, fingerprint = ?, hidden = ?"
+            "UPDATE folders SET uidnext = ?, messages = ?, modseq = ?, fingerprint = ?"
             " WHERE row = ? AND (uidnext, messages, modseq, fingerprint) = (?, ?, ?, ?)",
-            (*_columns(new), new.hidden, folder.row, *_columns(old)),
+            (*_columns(new), folder.row, *_columns(old)),
         ).rowcount
     )
 

@@ -17,7 +17,6 @@ CREATE TABLE folders (
     messages INTEGER NOT NULL DEFAULT 0,
     modseq TEXT NOT NULL DEFAULT '0',
     fingerprint TEXT NOT NULL DEFAULT '',
-    hidden INTEGER NOT NULL DEFAULT 0,
     -- What it holds is news, and not part of the first fill.
     watched INTEGER NOT NULL
 );

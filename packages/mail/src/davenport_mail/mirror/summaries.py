@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from davenport import one_line
+from davenport_mail.criteria import searchable
 from davenport_mail.folders import Scope
 from davenport_mail.mime import Address, snippet
 from davenport_mail.results.messages import Summary
@@ -18,15 +19,18 @@ if TYPE_CHECKING:
 LINE = 200
 RECIPIENTS_SHOWN = 3
 
+_OPENING, _SEARCHED = 4_000, 50_000
+_BEFORE, _AFTER = 50, 110
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def summaries(
-    db: Database, scope: Scope, rows: Sequence[int], *, snippets: bool = False
+    db: Database, scope: Scope, rows: Sequence[int], *, snippets: bool = False, sought: str = ""
 ) -> list[Summary]:
     """In the order of `rows`, without those that are outside the scope or have gone."""
     folders = {folder.row: (folder, folder.prefix) for folder in scope.folders}
-    body = "(SELECT substr(body, 1, 4000) FROM texts WHERE message = m.row)" if snippets else "''"
+    start = f"substr(body, 1, {_SEARCHED if sought else _OPENING})"
+    body = f"(SELECT {start} FROM texts WHERE message = m.row)" if snippets else "''"
     found = db.execute(
         "SELECT folder, uid, date, seen, flagged, attached, keywords, subject, sender, recipients,"
         f" {body} FROM json_each(?) AS wanted CROSS JOIN messages m ON m.row = wanted.value"
@@ -49,7 +53,7 @@ def summaries(
                 keywords=keywords.split(),
                 folder=folder.name if len(folders) > 1 and folder.role != "inbox" else "",
                 to=_recipients(to) if folder.role in ("sent", "drafts") else (),
-                snippet=snippet(text) if text else "",
+                snippet=_snippet(text, searchable(sought)) if text else "",
             )
         )
     return shown
@@ -57,3 +61,14 @@ def summaries(
 
 def _recipients(stored: str) -> list[str]:
     return [str(Address(*pair)) for pair in json.loads(stored)[:RECIPIENTS_SHOWN]]
+
+
+def _snippet(text: str, needle: str) -> str:
+    """How the message starts, or the words around the needle if that comes later."""
+    opening = snippet(text)
+    if needle in searchable(opening) or (position := (folded := searchable(text)).find(needle)) < 0:
+        return opening
+    # Folding changes the length of words, so the place is found by counting them.
+    words, word = text.split(), folded.count(" ", 0, position)
+    before, after = " ".join(words[:word]), " ".join(words[word:])
+    return f"…{before[-_BEFORE:]} {after[:_AFTER]}{'…' * (len(after) > _AFTER)}"

@@ -94,7 +94,7 @@ class Checker:
         for folder in chosen:
             if folder in failed or folder.wire not in survey.statuses:
                 report_gap(f"The server would not show the folder {folder.name} just now.")
-            elif self._hides_mail(survey.known[folder.wire]):
+            elif self._hides_mail(survey.known[folder.wire], survey.statuses[folder.wire]):
                 report_gap(f"The server shows only part of the mail in {folder.name}.")
         await self._note([f.wire for f in chosen if f.wire in survey.statuses and f not in failed])
         return survey
@@ -126,9 +126,9 @@ class Checker:
                 )
         return failed
 
-    def _hides_mail(self, known: Known) -> bool:
+    def _hides_mail(self, known: Known, status: Status) -> bool:
         capped = known.mark.messages >= YAHOO_SHOWS and bool(_YAHOO & self._server.capabilities)
-        return known.mark.hidden or capped
+        return capped or known.mark.messages < status.messages
 
     async def _note(self, wires: Sequence[bytes]) -> None:
         now = int(time.time())

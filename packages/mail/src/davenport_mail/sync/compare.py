@@ -70,10 +70,5 @@ def _update(comparison: Comparison, visited: Visited) -> Update | None:
     elif Flags() in comparison.questions:
         present = set(visited.flags)
     else:
-        return Update(
-            folder, old, replace(new, hidden=old.hidden), visited.flags, None, visited.vanished
-        )
-    # The lower count, since mail may have gone between the two commands.
-    hidden = len(present) < min(status.messages, comparison.status.messages)
-    new = replace(new, messages=len(present), hidden=hidden)
-    return Update(folder, old, new, visited.flags, present)
+        return Update(folder, old, new, visited.flags, vanished=visited.vanished)
+    return Update(folder, old, replace(new, messages=len(present)), visited.flags, present)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from davenport import Database
 
 BATCH = 500
+BATCHES_PER_TURN = 20
+"""After a first turn of one batch. Opening another large folder is dear."""
 HEADER_BATCHES_PER_TEXT_BATCH = 4
 """Headers answer most questions and cost least, so they run ahead."""
 HEAD_START_SECONDS = 1
@@ -41,6 +44,7 @@ class _Sweep:
     folders: list[Folder]
     texts: bool
     below: dict[Folder, int] = field(default_factory=dict)
+    batches: Counter[Folder] = field(default_factory=Counter)
 
     def next_batch(self, db: Database) -> list[Place]:
         """Folders take turns, so that each one's newest mail comes early."""
@@ -52,7 +56,9 @@ class _Sweep:
             batch += [Place(folder, uid) for uid in uids]
             if len(uids) == room:
                 self.below[folder] = uids[-1]
-                self.folders.append(folder)
+                self.batches[folder] += 1
+                turn_is_over = self.batches[folder] % BATCHES_PER_TURN == 1
+                self.folders.insert(len(self.folders) if turn_is_over else 0, folder)
         return batch
 
 

@@ -55,7 +55,7 @@ class Loader:
 
     async def _load_headers(self, places: Sequence[Place]) -> int:
         wanted = _DESCRIPTION + (items.GMAIL_ID,) * (GMAIL in self.server.capabilities)
-        fetched = await fetch(self.server, dict.fromkeys(places, wanted))
+        fetched = await fetch(self.server, dict.fromkeys(places, wanted), linger=True)
         fetched = {place: found for place, found in fetched.items() if found.header is not None}
         loaded = await asyncio.to_thread(_describe_all, fetched)
         for place in fetched.keys() - {message.place for message in loaded}:
@@ -87,7 +87,7 @@ class Loader:
             for message in portion
             if not message.layout.raw and (parts := message.layout.texts)
         }
-        fetched = await fetch(self.server, wanted)
+        fetched = await fetch(self.server, wanted, linger=True)
         sections: dict[Place, Mapping[str, bytes]] = {p: f.sections for p, f in fetched.items()}
         self.downloaded += sum(len(data) for parts in sections.values() for data in parts.values())
         for message in portion:

@@ -36,7 +36,7 @@ def moves(places: Iterable[Place], target: Folder) -> list[Move]:
 async def move(
     accounts: Accounts[Mailbox], destination: str, ids: Sequence[str], match: Criteria
 ) -> Change:
-    if bool(ids) == (match != Criteria()):
+    if bool(ids) != match.is_empty:
         raise InvalidInput("Give either ids, or match with at least one criterion.")
     places = list(await existing(accounts, ids)) if ids else await _matching(accounts.one, match)
     steps: list[Move] = []
