@@ -91,6 +91,16 @@ async def test_the_briefing_puts_correspondents_first_and_only_counts_bulk(imap_
     assert (subjects(briefing["awaiting"])[0], briefing["awaiting_total"]) == ("left", 8)
 
 
+async def test_a_cold_briefing_says_that_it_has_not_seen_all_unread_mail(dovecot, no_fill):
+    start = datetime(2020, 1, 1, tzinfo=UTC)
+    dates = (format_datetime(start + timedelta(days=day)) for day in range(1000))
+    dovecot.seed([f"From: {ANN}\nDate: {date}\nSubject: {date}\n\nHi".encode() for date in dates])
+    async with session(dovecot) as davenport:
+        briefing = await davenport.plain("briefing")
+    assert briefing["unread"][0]["subject"] == format_datetime(start + timedelta(days=999))
+    assert (briefing["unread_total"] < 1000, briefing["complete"]) == (True, False)
+
+
 async def test_someone_known_only_from_mail_is_found_with_their_mail_both_ways(imap_account):
     add = imap_account.client.add
     add(mail("from", 3, from_=BO))

@@ -250,3 +250,27 @@ async def test_html_past_the_limits_spoils_only_its_own_message(dovecot):
             found = await davenport.plain("mail_read", ids=[ids["Deep"], ids["Fine"]], **view)
             deep, fine = found["messages"]
             assert (deep["truncated"], fine["body"]) == (True, "Hello.")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (rb"BODYSTRUCTURE .*\)(?= BODY\[|\)\r\n)", b'BODYSTRUCTURE ("x")'),
+        (rb"BODY\[[12]\]", b"BODY[9]"),
+    ],
+    ids=["malformed structure", "missing part"],
+)
+async def test_what_a_server_garbles_is_read_from_the_raw_message(account_at, pattern, replacement):
+    account = account_at("icloud")
+    account.client.add(letter("Lease", "Sign it.", files=[("a.txt", "text/plain", b"Terms")]))
+
+    class Garbling(account.habits):
+        def answer(self, command):
+            return [re.sub(pattern, replacement, line) for line in super().answer(command)]
+
+    account.habits = Garbling
+    async with connect(account.env) as davenport:
+        message = await read(davenport, await id_of(davenport, "Lease"))
+        opened = await davenport.plain("mail_get_attachment", id=message["attachments"][0]["id"])
+    assert (message["body"], opened["text"]) == ("Sign it.", "Terms")
+    assert any("BODY.PEEK[]" in command for command in account.commands())

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
-from davenport import Accounts, Image, InvalidInput, NotFound, TooLarge, excerpt
-from davenport.topics import File
+from davenport import Accounts, Image, InvalidInput, NotFound, TooLarge, excerpt, topics
 from davenport_mail.contents import Wanted, fetch_content, fetch_raw, locate
 from davenport_mail.documents import image_type, read_document
 from davenport_mail.ids import Place
@@ -36,7 +35,7 @@ _last_opened: WeakKeyDictionary[Mailbox, Opened] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Attached:
-    file: File
+    file: topics.File
     charset: str = ""
 
 
@@ -75,7 +74,7 @@ async def open_attachment(mails: Accounts[Mailbox], id: str, offset: int) -> Ope
 
 
 def attached(part: Part, section: bytes) -> Attached:
-    return Attached(File(part.filename, part.type, part.decode(section)), part.charset)
+    return Attached(topics.File(part.filename, part.type, part.decode(section)), part.charset)
 
 
 def check_size(parts: Sequence[Part]) -> None:
@@ -100,7 +99,7 @@ async def _resolve(mails: Accounts[Mailbox], id: str) -> tuple[Mailbox, Place, l
 
 async def _fetch(mail: Mailbox, place: Place, path: Sequence[str]) -> Attached:
     if not path:
-        return Attached(File("message.eml", _MESSAGES[0], (await fetch_raw(mail, place))[0]))
+        return Attached(topics.File("message.eml", _MESSAGES[0], (await fetch_raw(mail, place))[0]))
     wanted = Wanted(lambda layout: [_part(layout, path[0])], MAX_RAW_BYTES)
     content = await fetch_content(mail, place, wanted)
 

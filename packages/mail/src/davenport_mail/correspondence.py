@@ -11,8 +11,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from davenport import fold, instant
-from davenport.topics import Identity
+from davenport import fold, instant, report_gap, topics
 from davenport_mail import finding
 from davenport_mail.criteria import Criteria
 from davenport_mail.folders import Scope
@@ -30,6 +29,8 @@ if TYPE_CHECKING:
     from davenport import Database
 
 _NOBODY_READS = re.compile(r"(?:no|do[-_.]?not)[-_.]?reply|mailer-daemon@")
+_WHILE_COLD = 200
+"""A briefing does not wait for more of a folder than this."""
 _SEARCHED_FOR_NAMES = 50
 _WORDS_OF_A_SEARCH = 6
 
@@ -108,8 +109,8 @@ async def unread(mail: Mailbox, limit: int) -> Unread:
     scope = await mail.check()
     inbox = replace(scope, folders=[each for each in scope.folders if each.role == "inbox"])
     sent = replace(scope, folders=[each for each in scope.folders if each.role == "sent"])
-    await _cover(mail, inbox, [Criteria(unread=True)], None)
-    await _cover(mail, sent, [Criteria()], people.SAMPLE)
+    total = (await finding.find(mail, inbox, Criteria(unread=True), limit=_WHILE_COLD)).total
+    await _cover(mail, sent, [Criteria()], _WHILE_COLD)
 
     def query(db: Database) -> Unread:
         latest, personal, bulk = people.unread(db, inbox)
@@ -119,7 +120,10 @@ async def unread(mail: Mailbox, limit: int) -> Unread:
         shown = summaries(db, inbox, [row for _, row in best])
         return Unread([(rank, s) for (rank, _), s in zip(best, shown, strict=True)], personal, bulk)
 
-    return await mail.mirror.read(query)
+    found = await mail.mirror.read(query)
+    if total is None or total > found.personal + found.bulk:
+        report_gap("Older unread mail is not mirrored yet, so it is neither ranked nor counted.")
+    return found
 
 
 async def exchanged_with(
@@ -136,7 +140,7 @@ async def exchanged_with(
     return await mail.mirror.read(query)
 
 
-async def identify(mail: Mailbox, query: str) -> list[Identity]:
+async def identify(mail: Mailbox, query: str) -> list[topics.Identity]:
     """Correspondents whose address this is, or whose words start with the query's."""
     wanted = _words(query)
     if not any(word.isalpha() for word in wanted) and "@" not in query:
@@ -154,7 +158,7 @@ async def identify(mail: Mailbox, query: str) -> list[Identity]:
     for address, used in sorted(names.items(), key=lambda pair: -pair[1].total()):
         name = next((name for name, _ in used.most_common() if name), address)
         exact = address == query.strip().lower() or sorted(_words(name)) == sorted(wanted)
-        identities.append(Identity(name, [address], exact=exact))
+        identities.append(topics.Identity(name, [address], exact=exact))
     return sorted(identities, key=lambda identity: not identity.exact)
 
 
@@ -173,7 +177,7 @@ def _either_way(needles: Iterable[str]) -> list[Criteria]:
     return [each for needle in needles for each in (Criteria(from_=needle), Criteria(to=needle))]
 
 
-async def _cover(mail: Mailbox, scope: Scope, asked: Iterable[Criteria], limit: int | None) -> None:
+async def _cover(mail: Mailbox, scope: Scope, asked: Iterable[Criteria], limit: int) -> None:
     """Have the mirror load what it lacks of the newest mail that meets each of the criteria."""
     if await mail.mirror.read(partial(count_missing, folders=scope.folders, texts=False)):
         for criteria in asked:

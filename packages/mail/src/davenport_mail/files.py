@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from davenport import Accounts, Change, Done, Files, Saved, Step, counted
-from davenport.topics import File
+from davenport import Accounts, Change, Done, Files, Saved, Step, counted, topics
 from davenport_mail.attachments import fetch_attachments
 from davenport_mail.mailbox import Mailbox
 
@@ -39,7 +38,7 @@ class _FileStep(Step[object]):
 
 @dataclass(frozen=True)
 class Save(_FileStep):
-    file: File
+    file: topics.File
     saved: list[Saved]
     """Shared by the steps of one change, so that its result lists all that landed."""
 

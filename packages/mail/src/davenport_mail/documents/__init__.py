@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
-from davenport import InvalidInput, html_to_text, missing_extra, run_capped
-from davenport.topics import File
+from davenport import InvalidInput, html_to_text, missing_extra, run_capped, topics
 from davenport_mail.documents.invitations import calendar_text
 from davenport_mail.mime.body import html_source
 from davenport_mail.mime.encodings import to_text
@@ -37,7 +36,7 @@ def image_type(content: bytes) -> str | None:
     )
 
 
-async def read_document(file: File, charset: str = "") -> Document:
+async def read_document(file: topics.File, charset: str = "") -> Document:
     if reader := _binary_reader(file):
         found = await run_capped(
             extract, reader, file.content, seconds=SECONDS, megabytes=MEGABYTES
@@ -71,7 +70,7 @@ def unreadable() -> InvalidInput:
     )
 
 
-def _binary_reader(file: File) -> str | None:
+def _binary_reader(file: topics.File) -> str | None:
     if file.content.startswith(_ZIP):
         return "office"
     if file.content.startswith(_COMPOUND_FILE):
@@ -80,7 +79,7 @@ def _binary_reader(file: File) -> str | None:
     return "pdf" if b"%PDF-" in file.content[: 1024 if labelled else 5] else None
 
 
-def _plain(file: File, charset: str) -> tuple[str, bool]:
+def _plain(file: topics.File, charset: str) -> tuple[str, bool]:
     wide = charset.startswith("utf-16") or file.content.startswith(_UTF16_MARKS)
     if b"\0" in file.content[:8192] and not wide:
         raise unreadable()

@@ -15,7 +15,7 @@ from email.utils import quote as quote_phrase
 from typing import Self
 from urllib.parse import quote
 
-from davenport.topics import File
+from davenport import topics
 from davenport_mail.mime.addresses import Address
 from davenport_mail.mime.encodings import to_text
 from davenport_mail.mime.fields import first, join_parameters, parse_fields, split_parameters, token
@@ -110,7 +110,7 @@ def same_part(part: Part, section: bytes) -> Entity:
     return text_part(text, "html" if part.type == "text/html" else "plain")
 
 
-def file_part(file: File, charset: str = "") -> Entity:
+def file_part(file: topics.File, charset: str = "") -> Entity:
     if file.type == "message/rfc822" and not _UNFIT_FOR_8BIT.search(file.content):
         # RFC 2046, 5.2.1 forbids base64 here.
         kind, encoding, content = file.type, "8bit", _crlf(file.content)
