@@ -1,9 +1,8 @@
 import pytest
 
 from davenport_demo.vault import VaultServer
-from tests.support.client import connect
-
-PASSPHRASE = "correct horse battery staple"
+from tests.passwords.staging import PASSPHRASE
+from tests.support.client import Dialog, connect
 
 
 @pytest.fixture
@@ -19,6 +18,12 @@ def sam(request, server):
 
 
 @pytest.fixture
-async def davenport(server, sam):
-    async with connect(server.environment(sam)) as session:
+def dialog():
+    """A person who says yes."""
+    return Dialog()
+
+
+@pytest.fixture
+async def davenport(server, sam, dialog):
+    async with connect(server.environment(sam), dialog=dialog) as session:
         yield session

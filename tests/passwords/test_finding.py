@@ -139,3 +139,30 @@ async def test_concurrent_first_calls_share_one_handshake(davenport, server, sam
 
     opens = [request for request in server.requests if request.route == "session/open"]
     assert len(opens) == bool(sam.passphrase)
+
+
+async def test_the_audit_is_current_and_names_each_problem(davenport, server, sam):
+    for label, password in [("Fine", "a"), ("Twin 1", "b"), ("Twin 2", "b"), ("Was twin", "c")]:
+        sam.add_password(label, password)
+    sam.edit(sam.add_password("Changed", "c"), password="d")
+    sam.add_password("Old", "e", edited=1_500_000_000)
+    sam.add_password("Very bad", "f", edited=1_500_000_000)
+    await davenport.call("passwords_list")
+    server.breach("f")
+
+    audit = await davenport.call("passwords_audit")
+
+    assert [(e["label"], e["problems"], e.get("reuse_group")) for e in audit["passwords"]] == [
+        ("Very bad", ["breached", "old"], None),
+        ("Twin 1", ["reused"], 1),
+        ("Twin 2", ["reused"], 1),
+        ("Old", ["old"], None),
+    ]
+    assert [audit[name] for name in ("checked", "breached", "reused", "old")] == [7, 1, 2, 2]
+
+
+async def test_the_search_across_providers_enters_the_vault_only_on_request(davenport, server, sam):
+    sam.add_password("Bank", "x")
+    assert "passwords" not in await davenport.call("search", query="bank")
+    assert not server.requests
+    assert labels(await davenport.call("search", query="bank", passwords=True)) == ["Bank"]

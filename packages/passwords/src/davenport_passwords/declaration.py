@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from davenport import Account, Connection, Provider
-from davenport_passwords.clipboard import clipboard
 from davenport_passwords.settings import VaultSettings
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ def connect(account: Account[VaultSettings]) -> Connection[Vault, Writer]:
     client = Client(account)
     session = Session(account, client)
     vault = Vault(account, session)
-    account.on_close(clipboard.close)
     return Connection(vault, Writer(client, session, vault))
 
 

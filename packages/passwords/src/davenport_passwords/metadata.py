@@ -15,7 +15,7 @@ ROOT = "00000000-0000-0000-0000-000000000000"
 NO_SUCH_TAG = "The vault has no such tag. passwords_list_tags lists them."
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/:\s]*):(?!\d+[/?#])\S{0,512}@")
+_PASSWORD_IN_URL = re.compile(r"(?<=://)([^/:\s]*):(?!\d+[/?#])(\S{0,512})@")
 _SORTED_CHARACTERS = 48
 
 
@@ -26,6 +26,10 @@ def as_id(text: str) -> str | None:
 def order(name: str, item_id: str) -> tuple[str, str]:
     """A key for sorting by name that is short enough for a cursor."""
     return fold(name)[:_SORTED_CHARACTERS], item_id
+
+
+def passwords_in(url: str) -> list[str]:
+    return [found[2] for found in _PASSWORD_IN_URL.finditer(url)]
 
 
 def without_password(url: str) -> str:

@@ -1,12 +1,12 @@
-"""One account's vault as tools see it: everything here only reads."""
+"""One account's vault as tools see it: nothing here can change it."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
-from davenport import Account, Forbidden, NotFound, fold
-from davenport.topics import Health
-from davenport_passwords import audit
+from davenport import Account, Forbidden, NotFound, fold, topics
+from davenport_passwords import audit, clipboard
 from davenport_passwords.encryption import Undecryptable
 from davenport_passwords.folders import Tree
 from davenport_passwords.index import WHOLE, Index
@@ -26,15 +26,15 @@ class Found:
 class Vault:
     def __init__(self, account: Account[VaultSettings], session: Session) -> None:
         self.key = account.key
-        self.hosted = account.hosted
+        self.to_clipboard = None if account.hosted else partial(clipboard.hold, account)
         self._session = session
         self._live = Index(session, trashed=False)
         self._trash = Index(session, trashed=True)
         account.on_close(self._live.check.close)
         account.on_close(self._trash.check.close)
 
-    async def health(self) -> Health:
-        return Health(capabilities=["end-to-end encryption"] if await self.is_encrypted() else [])
+    async def health(self) -> topics.Health:
+        return topics.Health(["end-to-end encryption"] if await self.is_encrypted() else [])
 
     async def is_encrypted(self) -> bool:
         """Signs in and, if need be, unlocks. It reads no entry."""
