@@ -38,7 +38,7 @@ async def test_an_undo_obeys_the_filter_of_the_reverse_operation(notes):
     async with connect({"NOTES_DENY_TOOLS": "notes_edit"}) as d:
         change = (await d.call("notes_create", **THREE))["change_id"]
         assert "notes_edit" in (await d.error("undo", change_id=change)).text
-    async with connect({"NOTES_READ_ONLY": "1"}) as d:
+    async with connect({"DAVENPORT_READ_ONLY": "1"}) as d:
         assert "undo" not in await d.tools()
 
 

@@ -20,7 +20,10 @@ log = logging.getLogger(__name__)
 _LISTED_IDS = 25
 
 
-def refuse_read_only(context: Context, change: Change) -> None:
+def refuse_barred(context: Context, change: Change) -> None:
+    """The filter saw only the tool's name, and not what this call of it would do, or where."""
+    if barred := [name for name in change.acts_as if not context.catalog.permits(name)]:
+        raise Forbidden(f"That takes {barred[0]}, which this server's settings leave out.")
     keys = {step.account for step in change.steps}
     for account in context.workspace.config.accounts:
         if account.read_only and account.key in keys:

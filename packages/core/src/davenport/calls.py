@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from davenport.applying import Application, refuse_read_only
+from davenport.applying import Application, refuse_barred
 from davenport.builtin import CORE
 from davenport.changes import Change, Disclosure
 from davenport.confirm.consent import Consent, Yes
@@ -123,7 +123,7 @@ class _Call:
         self, subject: Change | Disclosure[object], dialog: Dialog | None
     ) -> object:
         if isinstance(subject, Change):
-            refuse_read_only(self._context, subject)
+            refuse_barred(self._context, subject)
         yes = None
         question = Question.of(subject, self._tool.asks)
         if question.level and (isinstance(subject, Disclosure) or subject.steps):

@@ -111,7 +111,7 @@ class Change:
     details: object = None
     """A dataclass whose fields join the result, such as clashes or likely duplicates."""
     acts_as: Sequence[str] = ()
-    """For an undo: the tools whose level, filters and read-only check apply."""
+    """Other tools whose work it does, so that their filters apply; for an undo, their level too."""
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Iterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
+from dataclasses import replace
 
-from davenport.applying import Application, refuse_read_only
+from davenport.applying import Application, refuse_barred
 from davenport.changes import Asks, Change
 from davenport.confirm.question import Question
 from davenport.context import Context
-from davenport.errors import DavenportError, Forbidden
+from davenport.errors import DavenportError, Forbidden, NotFound
 from davenport.provider import Job, Provider
 
 log = logging.getLogger(__name__)
@@ -24,19 +25,17 @@ def jobs_of(context: Context) -> Iterator[tuple[Provider, Job]]:
 
 
 async def run_job(context: Context, provider: Provider, job: Job) -> list[Change]:
-    """One pass. Returns the changes that it made."""
-    made = []
-    async with aclosing(job.run(context.accounts(provider))) as changes:
-        with suppress(StopAsyncIteration):
-            change = await anext(changes)
-            while True:
-                try:
-                    await _apply(context, job, change)
-                except DavenportError as error:
-                    change = await changes.athrow(error)
-                else:
-                    made.append(change)
-                    change = await anext(changes)
+    """One pass over each writable account. Returns the changes made, or raises the first error."""
+    made: list[Change] = []
+    errors: list[DavenportError] = []
+    for name in context.account_names(provider):
+        if not context.workspace.config.account(provider.name, name).read_only:
+            try:
+                await _pass(replace(context, account=name), provider, job, made)
+            except DavenportError as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
     return made
 
 
@@ -54,11 +53,15 @@ async def keep_running(context: Context) -> None:
     await asyncio.gather(*(repeat(provider, job) for provider, job in jobs_of(context)))
 
 
-async def _apply(context: Context, job: Job, change: Change) -> None:
-    if Question.of(change, Asks.NOBODY).level:
-        raise Forbidden("Nobody is there to confirm this.")
-    refuse_read_only(context, change)
-    application = Application(context, job.run.__name__, change)
-    await application.run()
-    if application.error:
-        raise application.error
+async def _pass(context: Context, provider: Provider, job: Job, made: list[Change]) -> None:
+    async with aclosing(job.run(context.accounts(provider))) as changes:
+        async for change in changes:
+            if Question.of(change, Asks.NOBODY).level:
+                raise Forbidden("Nobody is there to confirm this.")
+            refuse_barred(context, change)
+            application = Application(context, job.run.__name__, change)
+            await application.run()
+            if application.error is None:
+                made.append(change)
+            elif not isinstance(application.error, NotFound | Forbidden):
+                raise application.error

@@ -129,8 +129,8 @@ class Provider:
     def job(self, *, seconds: float, needs: str) -> Callable[[Runs], Runs]:
         """Declare work that runs unattended while the tool `needs` is available.
 
-        The function yields Changes that ask nobody. Each is journalled and applied before the
-        function goes on; one that fails is thrown into it.
+        The function gets one writable account, and yields Changes that ask nobody. Each is
+        journalled and applied before it goes on. A failure that might pass ends the run there.
         """
 
         def declare(function: Runs) -> Runs:

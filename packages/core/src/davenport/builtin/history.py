@@ -78,10 +78,8 @@ async def undo(context: Context, change_id: str) -> Change:
     entries = await state.run(state.journal.entries, past)
     reverse = await provider.reverse(context.accounts(provider), entries)
     acts_as = reverse.acts_as or [past.tool]
-    if barred := [name for name in acts_as if not context.catalog.permits(name)]:
-        raise Forbidden(f"Undoing that takes {barred[0]}, which this server's settings leave out.")
-    asks = max(reverse.asks, *(context.catalog.tools[name].tool.asks for name in acts_as))
-    reverse = replace(reverse, asks=asks, about=reverse.about or past.about)
+    asks = max([reverse.asks, *(tool.asks for tool in provider.tools if tool.name in acts_as)])
+    reverse = replace(reverse, asks=asks, acts_as=acts_as, about=reverse.about or past.about)
     return Reversal(**vars(reverse), undoes=past.id)
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from davenport.cli import call, serve, sync
+from davenport.cli import call, rules, serve, sync
 
 app = typer.Typer(
     help="An MCP server for your mail, calendar, contacts and passwords.",
@@ -14,3 +14,4 @@ app = typer.Typer(
 
 for command in (serve.serve, serve.demo, sync.sync, call.tools, call.call):
     app.command()(command)
+app.add_typer(rules.app, name="rules")

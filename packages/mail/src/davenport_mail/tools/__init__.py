@@ -8,6 +8,7 @@ from davenport_mail.tools import (
     mirroring,
     reading,
     recall,
+    rules,
     triage,
 )
 
@@ -19,5 +20,6 @@ __all__ = [
     "mirroring",
     "reading",
     "recall",
+    "rules",
     "triage",
 ]

@@ -61,6 +61,9 @@ async def save_folder(
 
 @provider.undo
 async def undo(mail: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
+    from davenport_mail.rules import keeping
     from davenport_mail.triage import undoing
 
+    if entries[0].record["kind"] == keeping.KIND:
+        return await keeping.undo(mail, entries[0])
     return await undoing.undo(mail, entries)

@@ -1,0 +1,1 @@
+"""Rules that flag new mail, or draft a fixed reply to it, while nobody is there."""
