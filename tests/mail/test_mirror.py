@@ -92,7 +92,7 @@ async def test_the_mirror_never_differs_from_the_server(account_at, server, monk
                 *(d.plain("mail_find", limit=200, **criteria) for d in asking)
             ):
                 assert [(n, *facts) for n, _, *facts in map(row, found["messages"])] == expected
-                assert found["complete"], found["gaps"]
+                assert (found["total"], found.get("gaps")) == (len(expected), None)
 
 
 async def follow(d, marker, view):

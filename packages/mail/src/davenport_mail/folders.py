@@ -193,15 +193,23 @@ class Scope:
         return ",".join(str(folder.row) for folder in self.folders)
 
     @property
+    def has_copies(self) -> bool:
+        return self.labels and len(self.folders) > 1
+
+    @property
+    def sql_with_copies(self) -> str:
+        # The `+` keeps the planner on the index by date, which serves all folders at once.
+        return f"+m.folder IN ({self.rows}) AND NOT m.deleted"
+
+    @property
     def sql(self) -> str:
         """The condition on `messages m` that every query must have."""
-        # The `+` keeps the planner on the index by date, which serves all folders at once.
-        condition = f"+m.folder IN ({self.rows}) AND NOT m.deleted"
-        if not self.labels or len(self.folders) < 2:
-            return condition
+        if not self.has_copies:
+            return self.sql_with_copies
         ranks = " ".join(f"WHEN {folder.row} THEN {n}" for n, folder in enumerate(self.folders))
         return (
-            f"{condition} AND NOT EXISTS (SELECT 1 FROM messages copy WHERE copy.date = m.date"
-            " AND copy.identity = m.identity AND NOT copy.deleted"
-            f" AND CASE copy.folder {ranks} END < CASE m.folder {ranks} END)"
+            f"{self.sql_with_copies} AND NOT EXISTS (SELECT 1 FROM messages copy"
+            " WHERE copy.date = m.date AND copy.identity = m.identity AND copy.row != m.row"
+            " AND NOT copy.deleted"
+            f" AND (CASE copy.folder {ranks} END, copy.uid) < (CASE m.folder {ranks} END, m.uid))"
         )

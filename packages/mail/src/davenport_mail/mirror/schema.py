@@ -4,7 +4,15 @@ A message that the server has is first a row of `pending`. Once its header is lo
 of `messages` instead, and once its text is loaded too it is `indexed`.
 """
 
-SCHEMA = """
+
+def _tally(row: str, step: int) -> str:
+    return (
+        f"INSERT INTO tallies VALUES ({row}.folder, {row}.deleted, {row}.seen, {row}.flagged,"
+        f" {row}.attached, {step}) ON CONFLICT DO UPDATE SET messages = messages + {step};"
+    )
+
+
+SCHEMA = f"""
 CREATE TABLE folders (
     row INTEGER PRIMARY KEY AUTOINCREMENT,
     wire BLOB NOT NULL UNIQUE,
@@ -49,6 +57,22 @@ CREATE TABLE messages (
 );
 CREATE INDEX by_date ON messages (date, identity, folder, deleted, seen, flagged, attached);
 CREATE INDEX unindexed ON messages (folder, uid) WHERE NOT indexed;
+
+-- So that the total of a plain listing costs nothing.
+CREATE TABLE tallies (
+    folder INTEGER NOT NULL,
+    deleted INTEGER NOT NULL,
+    seen INTEGER NOT NULL,
+    flagged INTEGER NOT NULL,
+    attached INTEGER NOT NULL,
+    messages INTEGER NOT NULL,
+    PRIMARY KEY (folder, deleted, seen, flagged, attached)
+) WITHOUT ROWID;
+CREATE TRIGGER tally_new AFTER INSERT ON messages BEGIN {_tally("new", 1)} END;
+CREATE TRIGGER tally_gone AFTER DELETE ON messages BEGIN {_tally("old", -1)} END;
+CREATE TRIGGER tally_flags AFTER UPDATE OF deleted, seen, flagged ON messages BEGIN
+    {_tally("old", -1)} {_tally("new", 1)}
+END;
 
 CREATE TABLE headers (
     message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,

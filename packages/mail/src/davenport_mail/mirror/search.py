@@ -45,32 +45,47 @@ def search(
 ) -> Hits:
     if not scope.folders:
         return Hits([], 0)
-    where, parameters = _where(scope, criteria, zone)
+    meets, parameters = _meeting(criteria, zone)
     prefixes = " ".join(f"WHEN {folder.row} THEN '{folder.prefix}'" for folder in scope.folders)
     key = f"-date, -uid, CASE folder {prefixes} END"
     later = f"WHERE date <= ? AND ({key}) > (?, ?, ?)" if after else ""
-    # Matching words is the dear part, so it is done once for both the page and the total.
-    rows = db.execute(
-        f"WITH hits AS {'' if criteria.words else 'NOT'} MATERIALIZED"
-        f" (SELECT row, date, uid, folder FROM messages m WHERE {where})"
-        " SELECT count(*), 0, 0, '' FROM hits UNION ALL SELECT * FROM"
-        f" (SELECT row, {key} FROM hits {later} ORDER BY date DESC, uid DESC, 4 LIMIT ?)",
-        (*parameters, *((-after.minus_date, *after) if after else ()), limit),
-    ).fetchall()
-    return Hits([Hit(row, Key(*key)) for row, *key in rows[1:]], rows[0][0])
+    source = "messages m" if criteria.words else "messages m INDEXED BY by_date"
+    hits = f"SELECT row, date, uid, folder FROM {source} WHERE {scope.sql}{meets}"
+    page = f"SELECT row, {key} FROM hits {later} ORDER BY date DESC, uid DESC, 4 LIMIT ?"
+    paged = (*parameters, *((-after.minus_date, *after) if after else ()), limit)
+    if criteria.words:  # Matching them is the dear part, so the page and the total share it.
+        (total, *_), *rows = db.execute(
+            f"WITH hits AS MATERIALIZED ({hits})"
+            f" SELECT count(*), 0, 0, '' FROM hits UNION ALL SELECT * FROM ({page})",
+            paged,
+        )
+    else:
+        (total,) = db.execute(_counting(scope, criteria, meets), parameters).fetchone()
+        rows = db.execute(f"WITH hits AS ({hits}) {page}", paged).fetchall() if total else []
+    return Hits([Hit(row, Key(*key)) for row, *key in rows], total)
 
 
 def matching_rows(db: Database, scope: Scope, criteria: Criteria, zone: tzinfo) -> list[int]:
     """All of them, in no order."""
-    where, parameters = _where(scope, criteria, zone)
-    query = f"SELECT json_group_array(row) FROM messages m WHERE {where}"
+    meets, parameters = _meeting(criteria, zone)
+    query = f"SELECT json_group_array(row) FROM messages m WHERE {scope.sql}{meets}"
     return list(json.loads(db.execute(query, parameters).fetchone()[0]))
 
 
-def _where(scope: Scope, criteria: Criteria, zone: tzinfo) -> tuple[str, list[object]]:
-    conditions = [(scope.sql, ()), *_conditions(criteria, zone)]
+def _meeting(criteria: Criteria, zone: tzinfo) -> tuple[str, list[object]]:
+    """What follows a scope's condition, and its parameters."""
+    conditions = list(_conditions(criteria, zone))
     parameters = [value for _, values in conditions for value in values]
-    return " AND ".join(sql for sql, _ in conditions), parameters
+    return "".join(f" AND {sql}" for sql, _ in conditions), parameters
+
+
+def _counting(scope: Scope, criteria: Criteria, meets: str) -> str:
+    where = f"WHERE {scope.sql_with_copies}{meets}"
+    if scope.has_copies:
+        return f"SELECT count(*) FROM (SELECT DISTINCT date, identity FROM messages m {where})"
+    if criteria.since or criteria.before:
+        return f"SELECT count(*) FROM messages m {where}"
+    return f"SELECT coalesce(sum(messages), 0) FROM tallies m {where}"
 
 
 def _conditions(criteria: Criteria, zone: tzinfo) -> Iterator[tuple[str, Sequence[object]]]:
