@@ -29,3 +29,13 @@ def names(result, key="contacts"):
 async def id_of(davenport, query):
     (found,) = (await davenport.call("contacts_search", query=query))["contacts"]
     return found["id"]
+
+
+def only_card(account, book=None):
+    (data,) = account.client.cards(book).values()
+    return data
+
+
+def stored_as_4(account, url):
+    """Cyrus serves version 3 unless it is asked for another."""
+    return account.client.get(url, headers={"Accept": "text/vcard; version=4.0"}).content

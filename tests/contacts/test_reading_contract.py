@@ -138,3 +138,96 @@ async def test_a_warm_read_is_one_round_trip(radicale):
                 proxy.reset()
                 await davenport.call(tool, **arguments)
                 assert proxy.round_trips == 1, tool
+
+
+async def test_a_photo_comes_as_an_image_and_a_link_is_only_reported(dav_account, davenport):
+    with dav_account.proxied() as elsewhere:
+        link = f"{elsewhere.env['CARDDAV_URL']}ben.png"
+        dav_account.client.add_card(card("Ada Voss", f"PHOTO;ENCODING=b;TYPE=JPEG:{PNG_BASE64}"))
+        dav_account.client.add_card(card("Ben Okoro", f"PHOTO;VALUE=uri:{link}"))
+
+        inline = await davenport.raw("contacts_get_photo", id=await id_of(davenport, "Ada"))
+        linked = await davenport.raw("contacts_get_photo", id=await id_of(davenport, "Ben"))
+
+        assert elsewhere.connections == 0
+    (image,) = [block for block in inline.content if block.type == "image"]
+    assert (image.mime_type, image.data) == ("image/png", PNG_BASE64)
+    assert [block.type for block in linked.content] == ["text"]
+    assert linked.structured_content["photo"] == {"kind": "linked", "url": link}
+
+
+async def test_an_export_is_exactly_what_the_server_has(dav_account, davenport):
+    people = ["Ada Voss", "Ben Okoro", "Zoë <b>Lin</b>"]
+    urls = [dav_account.client.add_card(card(name, "NOTE:![a](b)\\nc")) for name in people]
+    stored = [dav_account.client.read(url).decode() for url in urls]
+
+    first = await davenport.call("contacts_export", address_book="Contacts", limit=2)
+    rest = await davenport.call(
+        "contacts_export", address_book="Contacts", limit=2, cursor=first["next_cursor"]
+    )
+    exported = first["vcards"] + rest["vcards"]
+    assert [each["vcard"] for each in exported] == stored
+    by_id = await davenport.call("contacts_export", ids=[exported[2]["id"], exported[0]["id"]])
+    assert by_id["vcards"] == [exported[2], exported[0]]
+
+
+async def test_changes_are_paged_and_each_is_told_once(dav_account, davenport):
+    async def follow(token=""):
+        told = []
+        while True:
+            page = await davenport.call(
+                "contacts_list_changes", address_book="Contacts", sync_token=token, limit=2
+            )
+            kinds = ("added", "changed", "removed")
+            told += [(k, each.get("formatted_name")) for k in kinds for each in page.get(k, ())]
+            token = page["sync_token"]
+            if not page.get("more"):
+                return sorted(told, key=str), token
+
+    urls = [dav_account.client.add_card(card(name, uid=name)) for name in ("Ada", "Ben", "Cy")]
+    told, token = await follow()
+    assert told == [("added", "Ada"), ("added", "Ben"), ("added", "Cy")]
+
+    dav_account.client.store(urls[0], card("Ada Voss", uid="Ada"))
+    dav_account.client.remove(urls[1])
+    dav_account.client.add_card(card("Dee"))
+    dav_account.client.add_card(card("Elsewhere"), dav_account.client.make_book("Work"))
+    told, token = await follow(token)
+    assert told == [("added", "Dee"), ("changed", "Ada Voss"), ("removed", None)]
+    assert (await follow(token))[0] == []
+
+
+async def test_birthdays_run_over_the_years_end_and_keep_29_february(dav_account, davenport, today):
+    days = {"Eve": "1990-12-31", "Jan": "1604-01-02", "Leap": "2000-02-29", "Past": "1990-12-29"}
+    dav_account.seed_cards([card(name, f"BDAY:{day}") for name, day in days.items()])
+    today("2026-12-30")
+
+    soon = (await davenport.call("contacts_birthdays", days=60))["birthdays"]
+
+    assert [(b["formatted_name"], b["date"], b["in_days"], b.get("turns")) for b in soon] == [
+        ("Eve", "2026-12-31", 1, 36),
+        ("Jan", "2027-01-02", 3, None),
+        ("Leap", "2027-02-28", 60, 27),
+    ]
+    assert soon[1]["birthday"] == {"month": 1, "day": 2}
+
+
+async def test_duplicates_come_likeliest_first_and_a_household_stays_apart(dav_account, davenport):
+    dav_account.seed_cards(
+        [
+            card("Jürgen Müller", "EMAIL:JM@example.org", "TEL:+49 30 1234567"),
+            card("Mueller Juergen", "EMAIL:jm@example.org"),
+            card("Petra Sand", "TEL:030 1234567"),
+            card("Ada Voss", "TEL:110"),
+            card("Ben Okoro", "TEL:110"),
+        ]
+    )
+
+    first = await davenport.call("contacts_find_duplicates", limit=1)
+    rest = await davenport.call("contacts_find_duplicates", limit=1, cursor=first["next_cursor"])
+
+    assert [(each["same"], names(each)) for each in first["duplicates"] + rest["duplicates"]] == [
+        (["email", "name"], ["Jürgen Müller", "Mueller Juergen"]),
+        (["phone"], ["Jürgen Müller", "Petra Sand"]),
+    ]
+    assert (first["total"], "next_cursor" in rest) == (2, False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING
 
-from davenport import Accounts, InvalidInput, Paging, topics
+from davenport import InvalidInput, Paging, topics
 from davenport_contacts.birthdays import days_ahead
 from davenport_contacts.duplicates import CROWD, clusters, likenesses
 from davenport_contacts.mirror import listing, relations
@@ -165,16 +165,6 @@ class AddressBooks:
         return (
             STANDARD if await self.store.read(is_standard, within=Selection([book.id])) else APPLE
         )
-
-
-async def book_named(accounts: Accounts[AddressBooks], name: str) -> Collection:
-    """The book of that name in whichever account has it or, with no name, the default one."""
-    if not name:
-        return await accounts.one.store.collection(None)
-    book, *others = await accounts.each(lambda each: each.store.collection(name))
-    if others:
-        raise InvalidInput("Several accounts have such an address book. Give its id, or `account`.")
-    return book
 
 
 def require_group(card: Component) -> None:

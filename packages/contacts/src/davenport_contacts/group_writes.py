@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from davenport import Accounts, Change, Difference, InvalidInput, NotFound
-from davenport_contacts.books import AddressBooks, book_named, require_group
+from davenport_contacts.books import AddressBooks, require_group
 from davenport_contacts.differences import differences
 from davenport_contacts.model import Contact
 from davenport_contacts.results import Remarks
@@ -14,6 +14,7 @@ from davenport_contacts.vcard.reading import read_searchable
 from davenport_contacts.writes import member_counts, name_on, replacement
 from davenport_dav.collections import Collection, Item
 from davenport_dav.components import Component
+from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create, Delete
 
 
@@ -22,7 +23,7 @@ async def create(
 ) -> Change:
     if not name:
         raise InvalidInput("A group needs a name.")
-    book = await book_named(accounts, book_name)
+    book = await collection_named(accounts, book_name)
     books = accounts.with_key(book.account)
     uids = [contact.uid for contact in await _joining(books, book, members)]
     card = edit_group(blank_group(await books.convention(book)), name=name, note=note, add=uids)

@@ -16,7 +16,7 @@ from davenport import (
     Own,
     counted,
 )
-from davenport_contacts.books import AddressBooks, book_named
+from davenport_contacts.books import AddressBooks
 from davenport_contacts.differences import differences
 from davenport_contacts.fields import Amendments, Fields
 from davenport_contacts.results import Remarks
@@ -28,6 +28,7 @@ from davenport_contacts.vcard.properties import card_in
 from davenport_contacts.vcard.reading import read_searchable
 from davenport_dav.collections import Item
 from davenport_dav.components import Component, parse
+from davenport_dav.destinations import collection_named
 from davenport_dav.reversal import reverse
 from davenport_dav.steps import Create, Delete, ItemStep, Move, Replace, moves
 
@@ -43,7 +44,7 @@ async def create(
     contact = read_searchable(card)
     keys = keys_of(contact)
     book, found = await asyncio.gather(
-        book_named(accounts, book_name), accounts.each(lambda each: each.lookalikes(keys))
+        collection_named(accounts, book_name), accounts.each(lambda each: each.lookalikes(keys))
     )
     for row, lookalike in chain(*found):
         if row.book == book.id and "uid" in lookalike.same:
@@ -86,7 +87,7 @@ async def move(accounts: Accounts[AddressBooks], id: str, destination: str) -> C
     except NotFound:
         if len(accounts) == 1:
             raise
-        book = await book_named(accounts, destination)
+        book = await collection_named(accounts, destination)
     if book.id == item.collection.id:
         return Change("Move 1 contact", [], details=Remarks(unchanged=True))
     return Change(

@@ -50,7 +50,7 @@ CREATE TABLE card_keys (
 CREATE INDEX card_keys_by_item ON card_keys (item);
 CREATE VIRTUAL TABLE card_tokens USING fts5 (
     {", ".join(FIELDS)},
-    content = '', contentless_delete = 1, detail = column,
+    content = '', contentless_delete = 1, detail = column, prefix = '1 3',
     tokenize = "ascii tokenchars '{PUNCTUATION}'"
 );
 CREATE TRIGGER card_removed AFTER DELETE ON cards WHEN old.members IS NULL BEGIN

@@ -139,11 +139,11 @@ async def list_changes(
 ) -> Changes:
     """Contacts added, changed or removed since a sync_token; without one, all. Call again with the
     new token while `more`."""
-    from davenport_contacts.books import book_named
+    from davenport_dav.destinations import collection_named
 
     books = next(iter(accounts))
     if len(accounts) > 1:
-        books = accounts.with_key((await book_named(accounts, address_book)).account)
+        books = accounts.with_key((await collection_named(accounts, address_book)).account)
     since = topics.Since(sync_token.strip() or None, limit or books.limited(Paging()).limit)
     with Selection([address_book]) as within:
         feed = await books.changes(since, within, everything=True)
