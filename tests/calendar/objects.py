@@ -55,3 +55,21 @@ async def listed(davenport, start, end, **more):
 
 def brief(events):
     return [(each["start"][:16], each["summary"]) for each in events]
+
+
+def lines_of(data):
+    return data.decode().replace("\r\n", "\n").replace("\n ", "").splitlines()
+
+
+def stored(account, calendar=None):
+    """The logical lines of the one item that the server holds."""
+    [data] = account.client.events(calendar).values()
+    return lines_of(data)
+
+
+def meeting(organizer, *attendees, answer="NEEDS-ACTION"):
+    invited = (f"ATTENDEE;PARTSTAT={answer};RSVP=TRUE:mailto:{each}" for each in attendees)
+    return [f"ORGANIZER:mailto:{organizer}", *invited]
+
+
+ALARM = ["BEGIN:VALARM", "ACTION:DISPLAY", "DESCRIPTION:Go", "TRIGGER:-PT15M", "END:VALARM"]

@@ -102,17 +102,15 @@ async def test_a_warm_read_is_one_round_trip(radicale):
             assert proxy.round_trips == 1
 
 
-async def test_the_small_cases_give_their_expected_occurrences(xandikos, cases):
+async def test_the_small_cases_give_their_expected_occurrences(icloud, cases):
     expected = json.loads((cases / "expected.json").read_text(encoding="utf-8"))["cases"]
     wanted = {
         name: case["expect"] for name, case in expected.items() if "occurrences" in case["expect"]
     }
     assert len(wanted) == 7
-    calendars = {name: xandikos.client.make_calendar(name) for name in wanted}
-    async with session(xandikos, zone="UTC") as davenport:
-        await davenport.call("calendar_list_events")
-        for name, url in calendars.items():
-            xandikos.client.add_event((cases / name).read_bytes(), url)
+    for name in wanted:
+        icloud.seed_events([(cases / name).read_bytes()], icloud.client.make_calendar(name))
+    async with session(icloud, zone="UTC") as davenport:
         for name, expect in wanted.items():
             start, end = expect["window_utc"]
             found = await davenport.plain(
@@ -177,13 +175,17 @@ async def test_pages_give_every_occurrence_once_and_in_order(sabre):
         "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30",
         "FREQ=MONTHLY;BYDAY=MO;BYSETPOS=9;UNTIL=20300101",
         "FREQ=SECONDLY;INTERVAL=2;BYSECOND=1",
+        "FREQ=SOMETIMES",
     ],
 )
-async def test_a_rule_that_cannot_be_expanded_costs_a_warning_and_no_other_event(xandikos, rule):
-    xandikos.client.add_event(event("Dentist", "20270302T090000"))
-    async with session(xandikos) as davenport:
-        await davenport.call("calendar_list_events")
-        xandikos.client.add_event(event("Hostile", "20200101T090000", None, f"RRULE:{rule}"))
+async def test_a_rule_that_cannot_be_expanded_costs_a_warning_and_no_other_event(icloud, rule):
+    icloud.seed_events(
+        [
+            event("Hostile", "20200101T090000", None, f"RRULE:{rule}"),
+            event("Dentist", "20270302T090000"),
+        ]
+    )
+    async with session(icloud) as davenport:
         found = await davenport.plain("calendar_list_events", start="2027-03-01")
     assert brief(found["events"]) == [("2027-03-02T09:00", "Dentist")]
     assert "repeat rule" in found["warnings"][0]

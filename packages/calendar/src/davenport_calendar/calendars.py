@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from davenport import Account, Own, Paging
+from davenport import Account, Own, Paging, topics
 from davenport_calendar import details
 from davenport_calendar.entries import Fetched
 from davenport_calendar.ical import todos
 from davenport_calendar.ical.parts import KINDS
-from davenport_calendar.mirror import agenda, lookups
-from davenport_calendar.mirror.index import INDEX
+from davenport_calendar.ical.times import stamp
+from davenport_calendar.mirror import agenda, lookups, tasks
 from davenport_calendar.mirror.labels import View
+from davenport_calendar.mirror.search import Criteria, Matches, search
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Calendar, Got
 from davenport_calendar.settings import CalDavSettings
-from davenport_calendar.spans import Span
-from davenport_dav.service import CALDAV
+from davenport_calendar.spans import Interval, Span
 from davenport_dav.store import Collection, Scope, Selection, Store, Window
 
 if TYPE_CHECKING:
@@ -35,14 +35,20 @@ class Answer(Generic[T]):
     warnings: Sequence[Own]
 
 
+@dataclass(frozen=True, slots=True)
+class Day:
+    listing: agenda.Listing
+    invitations: Matches
+
+
 def holds(kind: str | None) -> Callable[[Collection], bool]:
     """Whether a calendar takes events, tasks or notes; given no kind, any calendar does."""
     return lambda each: kind is None or kind in map(KINDS.get, each.components)
 
 
 class Calendars:
-    def __init__(self, account: Account[CalDavSettings]) -> None:
-        self.store = Store(account, CALDAV, INDEX, allowed=account.settings.calendars)
+    def __init__(self, account: Account[CalDavSettings], store: Store) -> None:
+        self.store = store
         self.name = account.name
         self.zone = account.timezone
         self._account = account
@@ -98,8 +104,65 @@ class Calendars:
             parent=str(parent or ""),
         )
 
-    async def with_uid(self, uid: str, kind: str | None = None) -> Ref | None:
-        return (await self.read(lambda db, view: lookups.with_uid(db, view, uid), kind)).value
+    async def with_uid(self, uid: str, kind: str) -> Ref | None:
+        return next(iter(await self.with_uids([uid], kind)), None)
+
+    async def with_uids(
+        self, uids: Sequence[str], kind: str | None, *, complete: bool = False
+    ) -> list[Ref]:
+        """With `complete`, not finding one proves that no allowed calendar has it."""
+        if complete:
+            await self.store.sync(lambda *_: None)
+        return (await self.read(lambda db, view: lookups.with_uids(db, view, uids), kind)).value
+
+    async def busy(self, span: Span) -> Answer[list[Interval]]:
+        return await self.read(
+            lambda db, view: agenda.busy(db, view, span.interval), "event", span=span
+        )
+
+    async def search(self, criteria: Criteria, now: datetime, paging: Paging) -> Answer[Matches]:
+        return await self.read(
+            lambda db, view: search(db, view, criteria, stamp(now), paging), criteria.kind
+        )
+
+    async def tasks(
+        self,
+        before: datetime | None,
+        closed_too: bool,
+        paging: Paging,
+        within: Selection | None = None,
+    ) -> Answer[tasks.Listing]:
+        now = self.now()
+        return await self.read(
+            lambda db, view: tasks.listing(db, view, now, before, closed_too, paging),
+            "task",
+            within,
+        )
+
+    async def day(self, span: Span, invitations: int) -> Day:
+        now = max(stamp(self.now()), span.interval[0])
+
+        def query(db: Database, view: View) -> Day:
+            waiting = search(
+                db, view, Criteria(kind="event", unanswered=True), now, Paging(invitations)
+            )
+            hosted = [
+                replace(
+                    each,
+                    event=replace(each.event, organizer=lookups.organizer(db, view, each.event.id)),
+                )
+                for each in waiting.found
+            ]
+            return Day(
+                agenda.listing(db, view, span.interval, Paging(200)), Matches(hosted, waiting.total)
+            )
+
+        return (await self.read(query, "event")).value
+
+    async def changes(self, since: topics.Since) -> topics.Feed:
+        return await self.store.changes(
+            since, lambda db, ids: lookups.main_parts(db, ids, self.zone)
+        )
 
     async def read(
         self,
@@ -110,10 +173,15 @@ class Calendars:
     ) -> Answer[T]:
         """Check the calendars that hold this kind, then query the mirror."""
         addresses = await self.addresses()
+        aged: list[int] = []
 
         def run(db: Database, scope: Scope) -> Answer[T]:
             view = View(scope, self.zone, addresses)
+            aged.extend(agenda.due_for_renewal(db, view, stamp(self.now())))
             return Answer(query(db, view), view.warnings)
 
         window = Window(span.start, span.end) if span else None
-        return await self.store.read(run, within=within, keep=holds(kind), window=window)
+        answer = await self.store.read(run, within=within, keep=holds(kind), window=window)
+        if aged:
+            self.store.reindex(aged)
+        return answer

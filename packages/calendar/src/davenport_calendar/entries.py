@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from davenport import NotFound, TooLarge
-from davenport_calendar.ical.expansion import Exhausted
+from davenport import NotFound
 from davenport_calendar.ical.parts import Part
 from davenport_calendar.ical.series import Occurrence, Series, read_series
 from davenport_calendar.refs import Ref
@@ -25,10 +24,7 @@ class Fetched:
 
     @classmethod
     def read(cls, ref: Ref, item: Item) -> Self:
-        try:
-            root = parse(item.data)
-        except ValueError as error:
-            raise TooLarge(str(error)) from None
+        root = parse(item.data)
         entries = read_series(root)
         if ref.nth >= len(entries):
             raise NotFound("That item holds no event, task or note.")
@@ -43,9 +39,6 @@ class Fetched:
 def _occurrence(series: Series, slot: int | None) -> Occurrence | None:
     if slot is None:
         return series.own(series.main)
-    try:
-        if found := series.at(slot):
-            return found
-    except Exhausted:
-        raise TooLarge("That series is too long to work out so far from its start.") from None
+    if found := series.at(slot):
+        return found
     raise NotFound("The series no longer has that occurrence. List the events again.")

@@ -1,6 +1,6 @@
 """What the tools return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -40,6 +40,8 @@ class Event:
     """To an invitation, unless it is accepted."""
     calendar: str = ""
     kind: str = ""
+    clashes_with: Sequence[str] = ()
+    organizer: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +101,23 @@ class Got:
     event: Details | None = None
     task: Details | None = None
     note: Details | None = None
-    context: Mapping[str, object] | None = None
-    """What other providers know of each participant, by address."""
+    context: Sequence[object] = ()
+    """Each participant's address, with what other providers know of them."""
     warnings: Sequence[Own] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """What a write adds to its result."""
+
+    start: date | None = None
+    end: date | None = None
+    due: date | None = None
+    done: bool = False
+    recurrence: str = ""
+    calendar: str = ""
+    clashes: Sequence[Event] = ()
+    note: Own | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,3 +157,34 @@ class Slots:
     unknown: Sequence[str] = ()
     """Attendees whose time the slots do not take into account."""
     warnings: Sequence[Own] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class DayEvents:
+    events: Sequence[Event]
+    more_events: int | None
+    invitations: Sequence[Event]
+    more_invitations: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class DayTasks:
+    tasks: Sequence[Task]
+    more_tasks: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    events: Sequence[Event]
+    more_events: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Meetings:
+    last: Event | None
+    next: Event | None
+
+
+@dataclass(frozen=True, slots=True)
+class Met:
+    events: Meetings

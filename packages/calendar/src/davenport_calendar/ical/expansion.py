@@ -12,6 +12,7 @@ from datetime import date, datetime, timedelta
 from functools import lru_cache
 from itertools import count, islice
 
+from davenport import TooLarge
 from davenport_calendar.ical.rules import SECONDS_IN, BadRule, Rule
 from davenport_calendar.ical.times import DAY, EARLIEST, LATEST, wall, zone_of
 
@@ -22,8 +23,9 @@ MOST_IN_A_DAY = 100
 _LAST_DAY = LATEST.toordinal()
 
 
-class Exhausted(Exception):
-    """The rule needs more work than one look at a series may take."""
+class Exhausted(TooLarge):
+    def __init__(self) -> None:
+        super().__init__("That series has too many occurrences to work through. Nothing changed.")
 
 
 def expand(

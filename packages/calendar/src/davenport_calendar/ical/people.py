@@ -1,5 +1,6 @@
 """ORGANIZER and ATTENDEE lines (RFC 5545 3.8.4)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -45,3 +46,8 @@ def organizer(component: Component) -> Participant | None:
 
 def attendees(component: Component) -> list[Participant]:
     return [participant(line) for line in component.lines("ATTENDEE")]
+
+
+def is_guest(component: Component, addresses: Sequence[str]) -> bool:
+    """Whether someone other than the person organizes it."""
+    return (host := organizer(component)) is not None and host.address not in addresses

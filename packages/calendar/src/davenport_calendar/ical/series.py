@@ -92,7 +92,10 @@ class Series:
 
     @property
     def current_parts(self) -> list[Part]:
-        return [*filter(None, [self.master]), *self.exceptions.values()]
+        return [
+            *filter(None, [self.master]),
+            *(part for slot, part in self.exceptions.items() if self.stands(slot)),
+        ]
 
     @property
     def horizon(self) -> int:
@@ -102,6 +105,12 @@ class Series:
 
     def slot_of(self, value: date) -> int:
         return stamp(align(value, self.start) if self.start else value)
+
+    def time_of(self, slot: int) -> date:
+        """A slot on the series' own clock."""
+        model = self.start or self.exceptions[slot].replaces
+        assert model
+        return next((value for _, value in self.slots(slot, slot + 1)), restamp(model, slot))
 
     def occurrences(self, since: int = DAWN, until: int = DUSK) -> Iterator[Occurrence]:
         """Those that touch the range of stamps, by start. Raises Exhausted on the way."""
@@ -127,6 +136,14 @@ class Series:
             if first <= slot < last and slot not in self.exceptions:
                 return next(self._placed(part, first, self.slots(slot, slot + 1)), None)
         return None
+
+    def stands(self, slot: int) -> bool:
+        """Whether an exception holds although its slot may be excluded.
+
+        Some programs exclude every slot that they override. Others delete an exception by
+        excluding its slot, and then the master is the newer of the two.
+        """
+        return slot not in self.excluded or self.exceptions[slot].sequence >= self.main.sequence
 
     def slots(self, since: int = DAWN, until: int = DUSK) -> Iterator[tuple[int, date]]:
         """What the master's rules and dates give in the range, less what it excludes."""
@@ -156,13 +173,10 @@ class Series:
             if not self.start or stamp(self.start) in self.excluded:
                 return []
             return [Occurrence(self.main, None, self.start, self.main.length)]
-        # Some programs exclude every slot that they override. Others delete an exception by
-        # excluding its slot, and then the master is the newer of the two.
-        newest = self.main.sequence
         own = (
             Occurrence(part, slot, part.start, part.length)
             for slot, part in self.exceptions.items()
-            if part.start and (slot not in self.excluded or part.sequence >= newest)
+            if part.start and self.stands(slot)
         )
         return sorted(own, key=lambda each: stamp(each.start))
 

@@ -48,6 +48,11 @@ class Zones:
             )
         return self._found[name]
 
+    def name_of(self, zone: tzinfo | None) -> str | None:
+        """The TZID to write: as this object spells it, even if it is one that nobody knows."""
+        spelled = next((name for name, found in self._found.items() if found is zone), None)
+        return None if zone is UTC else spelled or getattr(zone, "key", None)
+
     def read(self, line: Line, text: str | None = None) -> date:
         """A line's time, or one of its several. In an unknown zone it floats."""
         name = line.param("TZID")

@@ -25,7 +25,7 @@ MOST_EXPANDED = 5000
 EXPANDING_SECONDS = 3.0
 
 _FROM = "occurrences o CROSS JOIN dav_items ON dav_items.row = o.item"
-_UNINDEXED = f"SELECT item FROM unindexed WHERE start < :end + {DAY} AND end > :start - {DAY}"
+UNINDEXED = f"SELECT item FROM unindexed WHERE start < :end + {DAY} AND end > :start - {DAY}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +84,11 @@ def busy(db: Database, view: View, span: Interval) -> list[Interval]:
     return found
 
 
-def due_for_renewal(db: Database, now: int) -> list[int]:
+def due_for_renewal(db: Database, view: View, now: int) -> list[int]:
     """Items whose indexed time no longer reaches far enough ahead."""
-    return [
-        row for (row,) in db.execute("SELECT DISTINCT item FROM unindexed WHERE renew < ?", [now])
-    ]
+    query = f"""SELECT DISTINCT item FROM unindexed INDEXED BY unindexed_renew
+                CROSS JOIN dav_items ON row = item WHERE renew < ? AND {view.scope.sql}"""
+    return [item for (item,) in db.execute(query, [now])]
 
 
 def bounds(view: View, span: Interval) -> dict[str, Any]:
@@ -107,14 +107,14 @@ def warn(db: Database, view: View, span: Interval) -> None:
         view.warn(Ref(id, nth), text, hides=hides)
 
 
-def events_in(db: Database, view: View, items: Iterable[int]) -> Iterator[tuple[Ref, Series]]:
+def events_in(db: Database, view: View, items: Iterable[int]) -> Iterator[tuple[int, Ref, Series]]:
     """Read these items' events, for as long as one call may spend on that."""
     deadline = time.thread_time() + EXPANDING_SECONDS
     for item in items:
         if time.thread_time() > deadline:
             report_gap("Not every series could be expanded in time. Ask for a shorter range.")
             return
-        yield from (each for each in entries_in(db, view, item) if each[1].kind == "event")
+        yield from ((item, *each) for each in entries_in(db, view, item) if each[1].kind == "event")
 
 
 def entries_in(db: Database, view: View, item: int) -> Iterator[tuple[Ref, Series]]:
@@ -154,17 +154,17 @@ _LONG = _in_lane(LONG, "iif(o.local, :wall_start, :start)", "iif(o.local, :wall_
 
 
 def _any_unindexed(db: Database, values: dict[str, Any]) -> bool:
-    return db.execute(f"{_UNINDEXED} LIMIT 1", values).fetchone() is not None
+    return db.execute(f"{UNINDEXED} LIMIT 1", values).fetchone() is not None
 
 
 def _indexed(view: View, *, expanded: bool) -> str:
     """An item that is expanded for this span has none of its rows used."""
-    return view.scope.sql + (f" AND o.item NOT IN ({_UNINDEXED})" if expanded else "")
+    return view.scope.sql + (f" AND o.item NOT IN ({UNINDEXED})" if expanded else "")
 
 
 def _expand(db: Database, view: View, span: Interval) -> Iterator[tuple[Ref, Series, Occurrence]]:
-    items = db.execute(_UNINDEXED, {"start": span[0], "end": span[1]})
-    for entry, series in events_in(db, view, dict.fromkeys(item for (item,) in items)):
+    items = db.execute(UNINDEXED, {"start": span[0], "end": span[1]})
+    for _, entry, series in events_in(db, view, dict.fromkeys(item for (item,) in items)):
         yield from ((entry, series, each) for each in within(view, entry, series, span))
 
 

@@ -13,6 +13,7 @@ from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
 from davenport import fold
+from davenport_calendar import reminders
 from davenport_calendar.ical import people, todos
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.parts import Part
@@ -102,6 +103,8 @@ CREATE TABLE tasks (
     due INTEGER,
     priority INTEGER NOT NULL,
     closed INTEGER NOT NULL,
+    done INTEGER NOT NULL,
+    placeholder INTEGER NOT NULL,
     parent TEXT NOT NULL
 );
 CREATE VIRTUAL TABLE words USING fts5 (text, people, tokenize = 'trigram case_sensitive 1');
@@ -160,7 +163,7 @@ def _insert_part(db: Database, item: int, nth: int, part: PartRows) -> None:
     db.execute("INSERT INTO words (rowid, text, people) VALUES (?, ?, ?)", (row, *part.words))
     db.executemany("INSERT INTO people VALUES (?, ?, ?)", [(row, *p) for p in part.people.items()])
     if part.task:
-        db.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?)", (row, *part.task))
+        db.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)", (row, *part.task))
     local = part.label.form != Form.INSTANT
     short = SHORT_LOCAL if local else SHORT_INSTANTS
     db.executemany(
@@ -237,8 +240,9 @@ def _part_rows(series: Series, part: Part, indexed: Sequence[Occurrence]) -> Par
     task = None
     if series.kind == "task":
         due = todos.due_of(own)
-        priority = part.number("PRIORITY")
-        task = due and stamp(due), priority, todos.is_closed(part), todos.parent_uid(part)
+        placeholder = reminders.is_placeholder(part.summary, component.text("DESCRIPTION"))
+        state = todos.is_closed(part), todos.is_done(part), placeholder
+        task = stamp(due) if due else None, part.number("PRIORITY"), *state, todos.parent_uid(part)
     return PartRows(
         place=(repeats, slot, *times),
         label=label_of(series, part),

@@ -69,6 +69,10 @@ class Hit:
     end: int
     busy: bool
 
+    @property
+    def whole_days(self) -> bool:
+        return not isinstance(self.event.start, datetime)
+
 
 @dataclass(frozen=True)
 class View:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from davenport import Accounts, Paging, fold
+from annotated_types import MaxLen
+
+from davenport import Accounts, Asks, Change, Paging, fold
 from davenport_calendar.plugin import provider
 from davenport_calendar.results import CalendarList
 
@@ -21,3 +24,29 @@ async def list_calendars(accounts: Accounts[Calendars], paging: Paging) -> Calen
     if len(accounts) == 1:
         found = [replace(each, account="") for each in found]
     return CalendarList(paging.cut(found, key=lambda each: (fold(each.name)[:30], each.id)))
+
+
+@provider.write("calendar_save_calendar", sometimes_asks=True)
+async def save_calendar(
+    accounts: Accounts[Calendars],
+    id: str = "",
+    name: Annotated[str, MaxLen(200)] = "",
+    color: Annotated[str, "#RRGGBB"] = "",
+    holds: Annotated[
+        Sequence[Literal["events", "tasks", "notes"]], "For a new one; default all"
+    ] = ("events", "tasks", "notes"),
+) -> Change:
+    """Create a calendar or, with id, rename or recolour one."""
+    from davenport_calendar.changes import collections
+
+    if id:
+        return await collections.update(accounts, id, name, color)
+    return await collections.create(accounts.one, name, color, list(holds))
+
+
+@provider.write("calendar_delete_calendar", asks=Asks.PERSON)
+async def delete_calendar(accounts: Accounts[Calendars], id: str) -> Change:
+    """Delete a calendar and everything in it."""
+    from davenport_calendar.changes import collections
+
+    return await collections.delete(accounts, id)

@@ -1,0 +1,1 @@
+"""Edits as pure functions: a document in, a document out, and no line touched but the named."""
