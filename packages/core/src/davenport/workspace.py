@@ -111,8 +111,11 @@ class Workspace:
     def revealed(self) -> Revealed:
         return Revealed(self)
 
-    async def close(self) -> None:
+    async def finish_writes(self) -> None:
         await asyncio.gather(*self.applying, return_exceptions=True)
+
+    async def close(self) -> None:
+        await self.finish_writes()
         while self._links:
             self._retire(self._links.popitem()[1])
         await asyncio.gather(*self._retiring, return_exceptions=True)

@@ -2,7 +2,7 @@
 
 import typer
 
-from davenport.cli import call, rules, serve, sync
+from davenport.cli import call, doctor, forget, install, rules, serve, setup, sync
 
 app = typer.Typer(
     help="An MCP server for your mail, calendar, contacts and passwords.",
@@ -12,6 +12,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (serve.serve, serve.demo, sync.sync, call.tools, call.call):
+for command in (
+    *(setup.setup, install.install, doctor.doctor, forget.forget),
+    *(serve.serve, serve.demo, sync.sync, call.tools, call.call),
+):
     app.command()(command)
 app.add_typer(rules.app, name="rules")

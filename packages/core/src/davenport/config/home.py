@@ -48,5 +48,22 @@ class Home:
         return self.config / "config.toml"
 
     @property
+    def secrets(self) -> Path:
+        """For the secret files that `setup` writes where there is no keyring."""
+        return self.config / "secrets"
+
+    @property
+    def mirrors(self) -> Path:
+        return self.cache / "mirror"
+
+    @property
+    def state_file(self) -> Path:
+        return self.state / "state.db"
+
+    @property
+    def refusals(self) -> Path:
+        return self.state / "refused"
+
+    @property
     def locks(self) -> Path:
         return self.state / "locks"

@@ -86,13 +86,13 @@ def load_config(
     """With `alone`, the settings of the other providers are neither read nor checked."""
     providers = [provider for provider in providers if alone in ("", provider.name)]
     home = Home.locate()
-    file = _read_file(home.config_file)
+    file = read_file(home.config_file)
     tables = _table(file.pop("accounts", {}), "accounts")
     general = _general(file, home)
     accounts: list[AccountConfig] = []
     if with_accounts:
-        accounts = list(_from_environment(providers, general.email))
-        accounts = accounts or list(_from_file(providers, tables, general.email, home))
+        accounts = list(accounts_in_environment(providers, general.email))
+        accounts = accounts or list(accounts_in_file(providers, tables, general.email, home))
     accounts += [AccountConfig("default", p.name, None) for p in providers if not p.settings]
     return Config(
         home=home,
@@ -115,7 +115,7 @@ def _filter(prefix: str) -> ToolSettings:
     return ToolSettings.build(ToolSettings.in_environment(prefix), _variable(prefix))
 
 
-def _read_text(path: Path, name: str) -> str:
+def read_text(path: Path, name: str) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
@@ -124,11 +124,19 @@ def _read_text(path: Path, name: str) -> str:
         raise ConfigError(f"{name} cannot be read: {error.strerror}.") from None
 
 
-def _read_file(path: Path) -> Table:
+def read_secret(path: Path, name: str) -> str:
+    if not (secret := read_text(path, name).strip("\n")).strip():
+        raise ConfigError(f"{name} is empty.")
+    if "\n" in secret.strip():
+        raise ConfigError(f"{name} has several lines. It must hold the secret and nothing else.")
+    return secret
+
+
+def read_file(path: Path) -> Table:
     if not path.exists():
         return {}
     try:
-        return tomllib.loads(_read_text(path, str(path)))
+        return tomllib.loads(read_text(path, str(path)))
     except tomllib.TOMLDecodeError as error:
         hint = "Put text in straight quotes, and a Windows path in 'single' ones."
         raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
@@ -148,14 +156,11 @@ def _with_secret_files(values: Table, secrets: Iterable[str], label: Label, fold
             source = label(f"{name}_file")
             if name in values:
                 raise ConfigError(f"Set {label(name)} or {source}, not both.")
-            text = _read_text(folder / Path(path).expanduser(), f"The file of {source}")
-            values[name] = text.rstrip("\r\n")
-            if not values[name]:
-                raise ConfigError(f"The file of {source} is empty.")
+            values[name] = read_secret(folder / Path(path).expanduser(), f"The file of {source}")
     return values
 
 
-def _environment(settings: type[Settings], prefix: str, secrets: Sequence[str]) -> Table:
+def from_environment(settings: type[Settings], prefix: str, secrets: Sequence[str]) -> Table:
     label = _variable(prefix)
     files = {f"{name}_file": os.environ.get(label(f"{name}_file"), "") for name in secrets}
     return _with_secret_files(settings.in_environment(prefix) | files, secrets, label, Path())
@@ -164,19 +169,19 @@ def _environment(settings: type[Settings], prefix: str, secrets: Sequence[str]) 
 def service_environment(provider: Provider) -> Table:
     """What the environment says about this provider's account, not yet validated."""
     assert provider.settings
-    return _environment(provider.settings, provider.prefix, provider.settings.secret_fields())
+    return from_environment(provider.settings, provider.prefix, provider.settings.secret_fields())
 
 
 def _general(file: Table, home: Home) -> GeneralSettings:
     secrets = ("key", "database_url")
-    variables = _environment(GeneralSettings, "DAVENPORT_", secrets)
+    variables = from_environment(GeneralSettings, "DAVENPORT_", secrets)
     values = _with_secret_files(file, secrets, _key(), home.config) | variables
     return GeneralSettings.build(
         values, lambda name: (_variable("DAVENPORT_") if name in variables else _key())(name)
     )
 
 
-def _from_environment(
+def accounts_in_environment(
     providers: Sequence[Provider], own: tuple[str, ...]
 ) -> Iterator[AccountConfig]:
     described = {}
@@ -188,7 +193,7 @@ def _from_environment(
     return _account("default", described, own)
 
 
-def _from_file(
+def accounts_in_file(
     providers: Sequence[Provider], tables: Table, own: tuple[str, ...], home: Home
 ) -> Iterator[AccountConfig]:
     for name, value in tables.items():

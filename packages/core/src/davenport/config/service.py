@@ -1,12 +1,14 @@
 """The base of a provider's settings for one account."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr
+from pydantic import SecretStr, model_validator
 
 from davenport.config.base import Settings
-from davenport.config.values import Guard
+from davenport.config.keychain import entry_name
+from davenport.config.values import Guard, Url
+from davenport.ids import digest
 
 
 class ServiceSettings(Settings):
@@ -27,6 +29,21 @@ class ServiceSettings(Settings):
 
     read_only: Guard = False
 
+    oauth_token_url: Url | None = None
+    """With this and a client id, and no password given, the login is by OAuth."""
+    oauth_client_id: str = ""
+    oauth_client_secret: SecretStr | None = None
+    oauth_refresh_token: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _oauth_is_whole(self) -> Self:
+        url, client = self.oauth_token_url, self.oauth_client_id
+        if (url or client or self.oauth_refresh_token) and not (url and client and self.login):
+            raise ValueError("OAuth needs a user name, OAUTH_TOKEN_URL and OAUTH_CLIENT_ID")
+        if url and not url.startswith("https://"):
+            raise ValueError("OAUTH_TOKEN_URL must start with https://")
+        return self
+
     @property
     def server(self) -> str:
         return str(getattr(self, self.server_field))
@@ -40,6 +57,18 @@ class ServiceSettings(Settings):
     @property
     def login(self) -> str:
         return str(getattr(self, self.login_field) or "")
+
+    @property
+    def grant(self) -> str:
+        """Names the OAuth sign-in, if any. Services with the same login and client share it."""
+        if not self.oauth_token_url:
+            return ""
+        return digest(self.oauth_token_url, self.oauth_client_id, self.login, length=16)
+
+    def keyring_entry(self, provider: str, field: str) -> str:
+        if field.startswith("oauth_"):
+            return entry_name("oauth", self.login, self.grant, field)
+        return entry_name(provider, self.login, self.endpoint, field)
 
     @classmethod
     def secret_fields(cls) -> list[str]:

@@ -39,7 +39,7 @@ def _not_empty(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
     return names
 
 
-def _url(text: str) -> str:
+def tidy_url(text: str) -> str:
     text = text.strip()
     try:
         parts = urlsplit(text if "://" in text else f"https://{text}")
@@ -75,5 +75,5 @@ AllowList = Annotated[
 ]
 """None allows everything. Set but empty stops start-up."""
 
-Url = Annotated[str, AfterValidator(_url)]
+Url = Annotated[str, AfterValidator(tidy_url)]
 """An http(s) URL as people paste it, with no credentials, query or fragment."""

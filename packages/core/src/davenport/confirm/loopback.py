@@ -78,7 +78,7 @@ class LoopbackApprovals(Approvals):
         )
 
     def _show(self, binding: str, question: Question) -> Pending:
-        if not _has_browser():
+        if not has_browser():
             raise Forbidden(_NO_BROWSER)
         from davenport.confirm.page_server import PageServer
 
@@ -96,7 +96,7 @@ class LoopbackApprovals(Approvals):
         return pending
 
 
-def _has_browser() -> bool:
+def has_browser() -> bool:
     """Without a desktop, `webbrowser` would start a text browser on the client's terminal."""
     desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     return desktop or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))

@@ -29,8 +29,9 @@ RETRY_AFTER_SECONDS = 30.0
 READ_ATTEMPTS = 3
 REDIRECTS = 5
 
+_FETCH_BYTES = 1 << 20
 _BUSY = {429, 502, 503, 504}
-_MOVED = {301, 302, 303, 307, 308}
+MOVED = {301, 302, 303, 307, 308}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -139,22 +140,13 @@ class Http:
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
-        parts = urlsplit(self._url)
-        return httpx.AsyncClient(
-            verify=self._tls_context(verify=self._verify),
-            # A proxy must see no plaintext credentials, and cannot reach our loopback.
-            trust_env=parts.scheme == "https" and not is_loopback(parts.hostname or ""),
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            # Compression makes servers alter ETags, and lets a small body fill the memory.
-            headers={"User-Agent": "Davenport", "Accept-Encoding": "identity"},
-            limits=httpx.Limits(max_connections=8, keepalive_expiry=240),
-        )
+        return _new_client(self._url, self._tls_context(verify=self._verify))
 
     async def _follow(self, request: _Request) -> Response:
         """Redirects are followed here because httpx would turn PROPFIND into GET."""
         for _ in range(REDIRECTS):
             response = await self._signed(request)
-            if response.status not in _MOVED or "location" not in response.headers:
+            if response.status not in MOVED or "location" not in response.headers:
                 return response
             if not self._redirects:
                 raise Forbidden(f"{self._host} redirects elsewhere. Configure the final address.")
@@ -169,7 +161,8 @@ class Http:
             )
 
         async def attempt(credential: Credential) -> Response:
-            response = await self._send(request, _authorization(credential))
+            headers = {**request.headers, "Authorization": _authorization(credential)}
+            response = await _send(self._client, replace(request, headers=headers))
             if self._refuses_login(response):
                 raise AuthFailed(
                     f"{self._host} refused the login. Ask the person to check the user name and "
@@ -179,26 +172,60 @@ class Http:
 
         return await self._sign_in(attempt)
 
-    async def _send(self, request: _Request, authorization: str) -> Response:
-        started = time.perf_counter()
-        async with self._client.stream(
-            request.method,
-            request.url,
-            headers={**request.headers, "Authorization": authorization},
-            content=request.content,
-            timeout=httpx.Timeout(request.seconds, connect=CONNECT_SECONDS, pool=None),
-        ) as reply:
-            body = bytearray()
-            async for chunk in reply.aiter_bytes():
-                body += chunk
-                if len(body) > request.limit:
-                    raise TooLarge(f"{self._host} sent more than {request.limit:,} bytes.")
-        milliseconds = (time.perf_counter() - started) * 1000
-        log.debug("%s %d %.0f ms", request.method, reply.status_code, milliseconds)
-        return Response(reply.status_code, request.url, dict(reply.headers), bytes(body))
-
     def _busy(self, response: Response) -> Unreachable:
         return Unreachable(f"{self._host} is busy (HTTP {response.status}). Try again later.")
+
+
+async def fetch(
+    method: str,
+    url: str,
+    tls: ssl.SSLContext,
+    headers: Mapping[str, str] | None = None,
+    content: bytes = b"",
+) -> Response:
+    """One small request on the way to a sign-in: no account, no retry and no redirect."""
+    request = _Request(method, url, headers or {}, content, SILENCE_SECONDS, _FETCH_BYTES)
+    host = urlsplit(url).netloc
+    try:
+        async with asyncio.timeout(SILENCE_SECONDS), _new_client(url, tls) as client:
+            return await _send(client, request)
+    except httpx.TimeoutException:
+        raise unreachable(host, TimeoutError()) from None
+    except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError, TimeoutError) as error:
+        raise unreachable(host, error) from None
+
+
+def _new_client(url: str, tls: ssl.SSLContext) -> httpx.AsyncClient:
+    parts = urlsplit(url)
+    return httpx.AsyncClient(
+        verify=tls,
+        # A proxy must see no plaintext credentials, and cannot reach our loopback.
+        trust_env=parts.scheme == "https" and not is_loopback(parts.hostname or ""),
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        # Compression makes servers alter ETags, and lets a small body fill the memory.
+        headers={"User-Agent": "Davenport", "Accept-Encoding": "identity"},
+        limits=httpx.Limits(max_connections=8, keepalive_expiry=240),
+    )
+
+
+async def _send(client: httpx.AsyncClient, request: _Request) -> Response:
+    started = time.perf_counter()
+    async with client.stream(
+        request.method,
+        request.url,
+        headers=request.headers,
+        content=request.content,
+        timeout=httpx.Timeout(request.seconds, connect=CONNECT_SECONDS, pool=None),
+    ) as reply:
+        body = bytearray()
+        async for chunk in reply.aiter_bytes():
+            body += chunk
+            if len(body) > request.limit:
+                host = urlsplit(request.url).netloc
+                raise TooLarge(f"{host} sent more than {request.limit:,} bytes.")
+    milliseconds = (time.perf_counter() - started) * 1000
+    log.debug("%s %d %.0f ms", request.method, reply.status_code, milliseconds)
+    return Response(reply.status_code, request.url, dict(reply.headers), bytes(body))
 
 
 def _authorization(credential: Credential) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
@@ -26,8 +27,10 @@ class Logins:
     def __init__(self, workspace: Workspace, account: str, credentials: Credentials) -> None:
         self._workspace = workspace
         self._credentials = credentials
-        self._note = workspace.config.home.state / "refused" / account
+        self._note = workspace.config.home.refusals / account
         self._accepted: Credential | None = None
+        # Requests with the last token may still be under way when the next is accepted.
+        self._worked: deque[Credential] = deque(maxlen=2)
         self._first = asyncio.Lock()
 
     async def sign_in(self, attempt: Callable[[Credential], Awaitable[T]]) -> T:
@@ -50,11 +53,17 @@ class Logins:
         try:
             answer = await attempt(credential)
         except AuthFailed:
-            self._accepted = None
-            with suppress(OSError):
-                write_private(self._note, await self._fingerprint(credential))
+            if credential == self._accepted:
+                self._accepted = None
+            if credential.grant and credential in self._worked:
+                self._credentials.expire(credential)  # Tokens end; that is no refused login.
+            else:
+                with suppress(OSError):
+                    write_private(self._note, await self._fingerprint(credential))
             raise
         self._accepted = credential
+        if credential not in self._worked:
+            self._worked.append(credential)
         return answer
 
     async def _usable(self) -> Credential:
@@ -80,4 +89,4 @@ class Logins:
 
     async def _fingerprint(self, credential: Credential) -> bytes:
         key = await self._workspace.key()
-        return key.sign("login", credential.login, credential.secret).encode()
+        return key.sign("login", credential.login, credential.grant or credential.secret).encode()

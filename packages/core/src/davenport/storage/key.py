@@ -5,7 +5,9 @@ import hashlib
 import hmac
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from davenport.config import keychain
@@ -57,12 +59,12 @@ def load_key(home: Home, given: str | None) -> Key:
     """The home's key. Only the very first use makes one; a key that is out of reach is an error."""
     from filelock import FileLock
 
-    note = home.config / "key.json"
+    note = _note(home)
     if not note.exists():
         with FileLock(private_folder(home.locks) / "key"):
             if not note.exists():
                 write_private(note, json.dumps(_create(home, given)).encode())
-    record = json.loads(note.read_bytes())
+    record = _record(home)
     text = given or _stored(home, record)
     if text and hmac.compare_digest(Key.from_text(text).sign("check"), record["check"]):
         return Key.from_text(text)
@@ -72,6 +74,33 @@ def load_key(home: Home, given: str | None) -> Key:
         else f"Davenport's stored data is protected by a key from {_WHERE[record['source']]}"
     )
     raise NotConfigured(f"{problem}; or run `davenport forget --all` to start afresh.")
+
+
+def key_source(home: Home) -> str | None:
+    """`environment`, `keyring` or `file`, or None before the first use."""
+    return str(_record(home)["source"]) if _note(home).exists() else None
+
+
+def discard_key(home: Home) -> None:
+    """The next use makes a new one. This needs neither the key nor an intact note."""
+    with suppress(OSError, NotConfigured, KeyError):
+        keychain.delete(_record(home)["entry"])
+    (home.config / "key").unlink(missing_ok=True)
+    _note(home).unlink(missing_ok=True)
+
+
+def _note(home: Home) -> Path:
+    return home.config / "key.json"
+
+
+def _record(home: Home) -> dict[str, str]:
+    try:
+        return dict(json.loads(_note(home).read_bytes()))
+    except (ValueError, TypeError):
+        raise NotConfigured(
+            "The file key.json in the config folder is damaged. Restore it; or run `davenport "
+            "forget --all` to start afresh."
+        ) from None
 
 
 def _create(home: Home, given: str | None) -> dict[str, str]:
