@@ -104,6 +104,7 @@ def test_groups_and_types_are_read_in_every_spelling():
         b"FN;CHARSET=ISO-8859-1:Ilka S\xf8rvig",
         b"FN;CHARSET=no-such-thing:Ilka S\xc3\xb8rvig",
         b"FN;CHARSET=UTF-8;ENCODING=QUOTED-PRINTABLE:Ilka S=C3=\r\n=B8rvig",
+        b"FN;QUOTED-PRINTABLE:Ilka S=C3= \t\r\n=B8rvig",
         b"FN;QUOTED-PRINTABLE:Ilka=\r\n S=C3=B8rvig=",
         b"F\r\n N:Ilka S\xc3\xb8rvig\r\n",
     ],

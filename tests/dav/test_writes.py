@@ -6,6 +6,7 @@ import pytest
 from davenport import Conflict, Entry, Forbidden, InvalidInput, NotFound, OutcomeUnknown
 from davenport_dav.calendar_steps import CreateCalendar, DeleteCalendar, UpdateCalendar
 from davenport_dav.fingerprint import fingerprint
+from davenport_dav.reversal import reverse
 from davenport_dav.steps import Create, Delete, Move, Replace, moves
 from tests.dav.harness import calendars, card, event, opened
 
@@ -117,9 +118,17 @@ async def test_an_item_moves_between_accounts(icloud, nextcloud):
     icloud.client.add_card(card("Ann"))
     async with opened(icloud.env) as here, opened(nextcloud.env) as there:
         create, delete = moves(await here.whole("Ann"), await there.store.collection(None))
-        await there.apply(create)
-        await here.apply(delete)
-    assert (icloud.client.cards(), list(nextcloud.client.cards().values())) == ({}, [card("Ann")])
+        entries = await there.apply(create) + await here.apply(delete)
+        assert [id for each in entries for id in each.done.ids] == [(await there.ids())["Ann"]]
+        assert (icloud.client.cards(), list(nextcloud.client.cards().values())) == (
+            {},
+            [card("Ann")],
+        )
+        stores = {each.store.key: each.store for each in (here, there)}
+        restore, delete = await reverse(stores.get, entries)
+        entries = await here.apply(restore) + await there.apply(delete)
+        assert [id for each in entries for id in each.done.ids] == [(await here.ids())["Ann"]]
+    assert nextcloud.client.cards() == {}
 
 
 async def test_without_move_an_item_is_copied_unless_that_would_mail_a_cancellation(icloud):

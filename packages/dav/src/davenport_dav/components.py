@@ -22,7 +22,7 @@ Child: TypeAlias = "Line | Component"
 # A row with its folds, and any blank rows after it. Rows may end in CRLF, LF or CR.
 _LOGICAL_LINE = re.compile(rb"(?=.)[^\r\n]*+(?:[\r\n]++[ \t][^\r\n]*+)*+[\r\n]*+", re.DOTALL)
 _ENDING = re.compile(rb"\r\n|\n|\r(?![\r\n])")
-_SOFT_BREAKS = (b"=\r\n", b"=\n", b"=\r", b"=\r\r\n")
+_LAST_SOFT_BREAK = re.compile(rb"=[ \t]*+(?:\r*+\n|\r)\Z")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -223,7 +223,7 @@ def _read_lines(data: bytes) -> Iterator[Line]:
 
 
 def _continues(current: Line, last_row: bytes, following: Line) -> bool:
-    if last_row.endswith(_SOFT_BREAKS) and current.is_quoted_printable:
+    if current.is_quoted_printable and _LAST_SOFT_BREAK.search(last_row):
         # Android ends some values with a soft break, even the card's last.
         return following.raw.strip().upper() != b"END:VCARD"
     return not following.name and current.is_base64 and b":" not in following.raw

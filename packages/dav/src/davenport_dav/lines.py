@@ -24,7 +24,7 @@ FOLD_AT = 75
 Params = Mapping[str, str | Sequence[str]]
 
 _FOLD = re.compile(rb"[\r\n]++[ \t]?")
-_SOFT_BREAK = re.compile(rb"=(?:\r*+\n|\r)")
+_SOFT_BREAK = re.compile(rb"=[ \t]*+(?:\r*+\n|\r)")  # RFC 2045 6.7 allows the padding.
 # Up to the first colon outside quotes; failing that (a quote left open), up to the first colon.
 _HEAD = re.compile(rb'(?:[^":]++|"[^"]*+")*+:|[^:]*+:')
 _NAME = re.compile(r"(?:([\w.-]+)\.)?([\w-]+)[ \t]*(?=;|$)", re.ASCII)

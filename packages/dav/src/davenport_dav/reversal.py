@@ -43,7 +43,8 @@ class _Plan:
         record = entry.record
         match record["kind"]:
             case "create":
-                self.steps.append(Delete(await self._as_written(store, entry)))
+                ends_move = any(step.account != entry.account for step in self.steps)
+                self.steps.append(Delete(await self._as_written(store, entry), ends_move))
             case "replace":
                 source = await self._as_written(store, entry)
                 self._chain(Replace(source, b64decode(record["before"])))

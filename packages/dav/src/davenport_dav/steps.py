@@ -9,7 +9,7 @@ from __future__ import annotations
 import uuid
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from davenport import Done, Json, Step
@@ -149,6 +149,10 @@ class Replace(_OnItem):
 
 @dataclass(eq=False)
 class Delete(_OnItem):
+    """One that `ends_move` reports no id, since the item lives on under another."""
+
+    ends_move: bool = False
+
     @property
     def record(self) -> Json:
         return _record("delete", self.collection, self.item.href, before=encoded(self.before))
@@ -160,6 +164,10 @@ class Delete(_OnItem):
     async def look_up(self, writer: Writer) -> Done | None:
         found = await writer.store.live.get(self.collection, self.item.href)
         return None if found else self._done(self.item)
+
+    def _done(self, item: Item) -> Done:
+        done = super()._done(item)
+        return replace(done, ids=()) if self.ends_move else done
 
 
 @dataclass(eq=False)
@@ -210,7 +218,7 @@ def moves(item: Item, destination: Collection) -> list[ItemStep]:
     """The steps that take an item to a collection of any account."""
     if destination.account == item.collection.account:
         return [Move(item, destination)]
-    return [Create(destination, item.data), Delete(item)]
+    return [Create(destination, item.data), Delete(item, ends_move=True)]
 
 
 def encoded(data: bytes) -> str:
