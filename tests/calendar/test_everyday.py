@@ -118,7 +118,7 @@ async def test_an_imported_invitation_keeps_two_people_unanswered_and_mails_nobo
     alarm = [
         line.replace("ACTION:DISPLAY", f"ACTION:EMAIL\r\nATTENDEE:mailto:{ANN}") for line in ALARM
     ]
-    series = ["RRULE:FREQ=DAILY;COUNT=4", at("EXDATE", "20370304T090000"), *people, *alarm]
+    series = ["RRULE:FREQ=DAILY;COUNT=3", *people, *alarm]
     own = [exception("20370305T090000", "Plan", "20370305T110000", None, *people)]
     data = event("Plan", "20370303T090000", None, *series, exceptions=own)
     data = data.replace(b"VERSION:2.0", b"VERSION:2.0\r\nMETHOD:REQUEST")
@@ -128,6 +128,10 @@ async def test_an_imported_invitation_keeps_two_people_unanswered_and_mails_nobo
         events = await listed(davenport, "2037-03-01", "2037-04-01")
         assert [each["my_answer"] for each in events] == ["needs-action"] * 3
         assert (await davenport.error("undo", change_id=done["change_id"])).code == "forbidden"
+        gapped = event("Gap", "20370303T090000", None, *series, at("EXDATE", "20370304T090000"))
+        file = await attached(davenport, dovecot, gapped)
+        refusal = await davenport.error("calendar_import", file=file, calendar="Calendar")
+        assert refusal.code == "forbidden"
     text = "\n".join(stored(account))
     assert not any(word in text for word in (ANN, "ACCEPTED", "VALARM", "METHOD", "FORCE"))
     assert account.sent() == []

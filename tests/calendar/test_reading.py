@@ -2,9 +2,12 @@
 
 import json
 from datetime import date, timedelta
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
+from davenport_calendar.mirror import agenda, index
 from tests.calendar.objects import at, brief, entry, event, exception, listed, session
 
 pytestmark = pytest.mark.anyio
@@ -226,3 +229,17 @@ async def test_html_in_a_description_is_read_as_a_person_would_see_it(sabre):
         [found] = await listed(davenport, "2027-03-01", "2027-03-02")
         got = (await davenport.plain("calendar_get", id=found["id"]))["event"]
     assert (got["description"], got["hidden_text_removed"]) == ("Agenda", True)
+
+
+async def test_the_index_moves_on_with_the_clock(icloud, monkeypatch):
+    icloud.seed_events([event("Choir", "20200107T190000", None, "RRULE:FREQ=WEEKLY")])
+    async with session(icloud) as davenport:
+        with monkeypatch.context() as long_ago:
+            long_ago.setattr(index, "time", SimpleNamespace(time=lambda: 1_600_000_000))
+            expanded = await davenport.plain("calendar_list_events")
+        # With no time to expand anything, only a renewed index can answer.
+        monkeypatch.setattr(agenda, "EXPANDING_SECONDS", -1)
+        with anyio.fail_after(10):
+            while "gaps" in (indexed := await davenport.plain("calendar_list_events")):
+                await anyio.sleep(0.01)
+    assert (indexed, indexed["count"]) == (expanded, 1)

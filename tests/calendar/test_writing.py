@@ -253,7 +253,7 @@ async def test_bad_arguments_are_refused_with_their_cause_and_store_nothing(iclo
         "RRULE text": {"recurrence": "every week"},
         "not both": {"recurrence": "FREQ=DAILY;COUNT=2;UNTIL=20380101"},
         "ends before": {"recurrence": "FREQ=DAILY;UNTIL=20200101"},
-        "before start": {"end": "2037-03-03T09:00"},
+        "after start": {"end": "2037-03-03T09:00"},
         "both be dates": {"end": "2037-03-04"},
         "IANA": {"timezone": "Mars/Olympus"},
         "mail address": {"attendees": ["Ann"]},
@@ -285,3 +285,30 @@ async def test_a_read_only_calendar_refuses_every_write_before_anyone_is_asked(i
         }.items():
             error = await davenport.error(tool, **arguments)
             assert (error.code, "read-only" in error.text) == ("forbidden", True), tool
+
+
+async def test_a_series_moved_by_an_exception_in_utc_stays_on_its_own_clock(icloud):
+    own = [exception("20370303T100000", "Own", "20370303T140000Z")]
+    icloud.client.add_event(
+        event("A", "20370303T100000", None, "RRULE:FREQ=MONTHLY;COUNT=2", exceptions=own)
+    )
+    async with session(icloud) as davenport:
+        first = (await ids(davenport))[0]
+        await davenport.confirm(
+            "calendar_update_event", id=first, scope="series", start="2037-03-03T11:00"
+        )
+        assert await spring(davenport) == [("2037-03-03T11:00", "Own"), ("2037-04-03T11:00", "A")]
+
+
+async def test_clearing_the_recurrence_leaves_the_named_occurrence(icloud):
+    lines = ["RRULE:FREQ=DAILY", "LOCATION:Here", "DESCRIPTION:Text", *ALARM]
+    icloud.client.add_event(event("A", "20370303T100000", None, *lines))
+    async with session(icloud) as davenport:
+        second = (await ids(davenport))[1]
+        emptied = {"location": None, "clear": ["description", "alarms", "recurrence"]}
+        done = await davenport.confirm(
+            "calendar_update_event", id=second, scope="series", **emptied
+        )
+        got = (await davenport.plain("calendar_get", id=done["id"]))["event"]
+    assert got["start"][:16] == "2037-03-04T10:00"
+    assert not got.keys() & {"location", "description", "alarms", "recurring"}

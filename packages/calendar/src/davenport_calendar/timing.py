@@ -84,6 +84,6 @@ def _length(start: date, end: date) -> Length:
         raise InvalidInput("start and end must both be dates, or both have a time.")
     if start == end and not isinstance(start, datetime):
         end += timedelta(days=1)
-    if stamp(end) < stamp(start):
-        raise InvalidInput("end must not be before start.")
+    if stamp(end) <= stamp(start):
+        raise InvalidInput("end must be after start.")
     return Length.between(start, end)

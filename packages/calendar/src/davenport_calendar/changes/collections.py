@@ -5,10 +5,10 @@ import re
 from davenport import Accounts, Asks, Change, Conflict, Difference, InvalidInput, counted, fold
 from davenport_calendar.calendars import Calendars
 from davenport_calendar.changes import sending
-from davenport_calendar.changes.storing import destination
 from davenport_calendar.ical.parts import KINDS
 from davenport_dav.calendar_steps import CreateCalendar, DeleteCalendar, UpdateCalendar
 from davenport_dav.collections import require_writable
+from davenport_dav.destinations import collection_named
 
 _COLOR = re.compile(r"#?([0-9A-F]{3}|[0-9A-F]{6}|[0-9A-F]{8})")
 
@@ -26,7 +26,7 @@ async def update(accounts: Accounts[Calendars], id: str, name: str, color: str) 
     name, color = _name(name), _color(color)
     if not (name or color):
         raise InvalidInput("Nothing to change: give a name or a color.")
-    calendar = await destination(accounts, id, None)
+    calendar = await collection_named(accounts, id)
     if name:
         await _check_unused(accounts.with_key(calendar.account), name, calendar.id)
     rows = [Difference("name", calendar.name, name), Difference("color", calendar.color, color)]
@@ -41,7 +41,7 @@ async def update(accounts: Accounts[Calendars], id: str, name: str, color: str) 
 
 
 async def delete(accounts: Accounts[Calendars], id: str) -> Change:
-    calendar = await destination(accounts, id, None)
+    calendar = await collection_named(accounts, id)
     require_writable(calendar)
     contents = await accounts.with_key(calendar.account).store.contents(calendar)
     steps, held = [DeleteCalendar(calendar, contents)], counted(len(contents), "entry", "entries")

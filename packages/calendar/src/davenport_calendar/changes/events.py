@@ -14,12 +14,13 @@ from davenport import (
     NotConfigured,
     Own,
     counted,
+    instant,
 )
 from davenport_calendar import timing
 from davenport_calendar.arguments import EventChanges, NewEvent, Scope
-from davenport_calendar.calendars import Calendars
+from davenport_calendar.calendars import Calendars, holds
 from davenport_calendar.changes import preview, sending
-from davenport_calendar.changes.storing import destination, naming, owned, storing
+from davenport_calendar.changes.storing import naming, owned, storing
 from davenport_calendar.clashes import clashes
 from davenport_calendar.edit import events, occurrences
 from davenport_calendar.edit.document import Document
@@ -28,8 +29,10 @@ from davenport_calendar.edit.finishing import finish
 from davenport_calendar.entries import Fetched
 from davenport_calendar.ical import people
 from davenport_calendar.ical.series import Occurrence, Series
+from davenport_calendar.ical.times import zone_of
 from davenport_calendar.mirror.labels import local
 from davenport_calendar.results import Saved
+from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create, Delete, ItemStep, Replace
 
 _NO_SCHEDULING = "This server does not seem to send {} itself, so the others may not hear of this."
@@ -44,7 +47,7 @@ async def create(accounts: Accounts[Calendars], new: NewEvent) -> Change:
     zone = timing.zone_called(new.timezone, accounts.context.timezone)
     start, length = timing.of_new(new.start, new.end, zone)
     guests = sending.guests(new.attendees)
-    calendar = await destination(accounts, new.calendar, "event")
+    calendar = await collection_named(accounts, new.calendar, keep=holds("event"))
     account = accounts.with_key(calendar.account)
     addresses, now = await account.addresses(), account.now()
     fields = Fields(
@@ -85,11 +88,15 @@ async def update(
         raise InvalidInput("Nothing to change: give at least one field.")
     account, fetched = await owned(accounts, id, "event")
     old, named, zone = fetched.series, fetched.occurrence, account.zone
-    target = await destination(accounts, new.calendar, "event") if new.calendar else None
+    target = (
+        await collection_named(accounts, new.calendar, keep=holds("event"))
+        if new.calendar
+        else None
+    )
     target = None if target and target.id == fetched.item.collection.id else target
     slot, scope = _scope(fetched, scope)
     addresses, now = await account.addresses(), account.now()
-    wish = _wish(fetched, new, clear, addresses, zone)
+    wish = _wish(fetched, scope, new, clear, addresses, zone)
     _check_series_start(wish.start, bool(wish.rule) or (old.recurring and scope != "occurrence"))
     if target and scope == "occurrence":
         raise InvalidInput("One occurrence cannot move to another calendar. Use another scope.")
@@ -205,6 +212,7 @@ def _scope(fetched: Fetched, scope: Scope | None) -> tuple[int | None, Scope]:
 
 def _wish(
     fetched: Fetched,
+    scope: Scope,
     new: EventChanges,
     clear: Sequence[str],
     addresses: Sequence[str],
@@ -231,7 +239,11 @@ def _wish(
     if strangers := [each.address for each in fields.remove if each.address not in invited]:
         raise InvalidInput(f"{strangers[0]} is not an attendee. See calendar_get.")
     hosts = [host.address for each in components if (host := people.organizer(each))]
-    start, length = timing.of_change(fetched.occurrence, new.start, new.end, new.timezone, zone)
+    named, clock = fetched.occurrence, zone_of(fetched.series.start)
+    if named and clock and zone_of(named.start) and scope != "occurrence":
+        # An exception may be on another clock than the series that it is about to move.
+        named = replace(named, start=instant(named.start, clock))
+    start, length = timing.of_change(named, new.start, new.end, new.timezone, zone)
     rule = given("recurrence", new.recurrence)
     return events.Update(fields, start, length, rule, _organizer([*hosts, *addresses], fields))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from davenport import Accounts, Done, InvalidInput, Json, Step
-from davenport_calendar.calendars import Calendars, holds
+from davenport_calendar.calendars import Calendars
 from davenport_calendar.entries import Fetched
 from davenport_calendar.refs import Ref
-from davenport_dav.collections import Collection, Selection, require_writable
+from davenport_dav.collections import Collection, require_writable
 from davenport_dav.steps import Create, Delete, ItemStep, Move, Replace
 from davenport_dav.writer import Writer
 
@@ -68,24 +68,6 @@ async def owned(
         tool = "calendar_update_event" if actual == "event" else f"calendar_save_{actual}"
         raise InvalidInput(f"That id is of another kind of entry ({actual}). Use {tool}.")
     return account, fetched
-
-
-async def destination(accounts: Accounts[Calendars], name: str, kind: str | None) -> Collection:
-    """The named calendar, in whichever account has it; or else the account's default."""
-    if not name:
-        return await accounts.one.store.collection(None, keep=holds(kind))
-    with Selection([name]) as wanted:
-        for each in (
-            everywhere := await accounts.each(lambda account: account.store.collections())
-        ):
-            wanted.note(each)
-    found = [calendar for each in everywhere for calendar in wanted.pick(each)]
-    if not (fitting := list(filter(holds(kind), found))):
-        raise InvalidInput(f"That calendar does not take {kind}s. See calendar_list_calendars.")
-    if len(fitting) > 1:
-        ids = ", ".join(each.id for each in fitting)
-        raise InvalidInput(f"Several calendars have that name. Name one by its id: {ids}.")
-    return fitting[0]
 
 
 def storing(fetched: Fetched, data: bytes, target: Collection | None) -> list[ItemStep]:

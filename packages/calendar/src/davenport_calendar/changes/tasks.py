@@ -8,9 +8,9 @@ from datetime import date
 from davenport import Accounts, Asks, Change, Difference, Forbidden, InvalidInput
 from davenport_calendar import reminders, timing
 from davenport_calendar.arguments import TaskChanges, Writing
-from davenport_calendar.calendars import Calendars
+from davenport_calendar.calendars import Calendars, holds
 from davenport_calendar.changes import preview, sending
-from davenport_calendar.changes.storing import destination, naming, owned, storing
+from davenport_calendar.changes.storing import naming, owned, storing
 from davenport_calendar.edit import occurrences, tasks
 from davenport_calendar.edit.document import Document
 from davenport_calendar.edit.fields import Fields
@@ -23,6 +23,7 @@ from davenport_calendar.mirror.labels import local
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Saved
 from davenport_dav.collections import Collection
+from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create, ItemStep
 
 MOST_LEVELS = 20
@@ -94,14 +95,14 @@ async def _place(
     if not writing.id:
         if not writing.summary:
             raise InvalidInput(f"A new {kind} needs a summary. To change one, give its id.")
-        calendar = await destination(accounts, writing.calendar, kind)
+        calendar = await collection_named(accounts, writing.calendar, keep=holds(kind))
         return _Place(accounts.with_key(calendar.account), calendar, None)
     if not changes and writing == Writing(writing.id):
         raise InvalidInput("Nothing to change: give at least one field.")
     account, fetched = await owned(accounts, writing.id, kind)
     calendar = fetched.item.collection
     if writing.calendar:
-        calendar = await destination(accounts, writing.calendar, kind)
+        calendar = await collection_named(accounts, writing.calendar, keep=holds(kind))
     return _Place(account, calendar, fetched)
 
 

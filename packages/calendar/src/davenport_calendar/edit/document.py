@@ -111,6 +111,8 @@ class Document:
             component = self.with_time(component, "DTSTART", start)
         if not has_end or _lasts(component, length):
             return component
+        if not (length.total or is_task):  # DTEND must be later than DTSTART.
+            return component.without("DTEND").set_text("DURATION", "PT0S")
         return self.with_time(component, end_name(component), length.after(start)).without(
             "DURATION"
         )

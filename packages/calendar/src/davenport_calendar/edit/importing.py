@@ -14,7 +14,7 @@ from davenport_calendar.edit.finishing import with_zones
 from davenport_calendar.ical import people
 from davenport_calendar.ical.parts import Part
 from davenport_calendar.ical.series import Series, read_series
-from davenport_calendar.ical.times import write_time
+from davenport_calendar.ical.times import Length, write_time
 from davenport_calendar.ical.zones import named_zone
 from davenport_dav.components import Component, parse
 from davenport_dav.lines import Line
@@ -75,7 +75,6 @@ def _rebuilt(series: Series, addresses: Sequence[str], now: datetime) -> Documen
     custom = (name for name in sorted(names) if not named_zone(name) and series.zones.find(name))
     definitions = filter(None, map(series.zones.definition, custom))
     source = Document(new_file(*map(_recoded, definitions), *parts), "VEVENT", uid)
-    # A length is written out, since iCloud insists on one.
     source = source.change(source.series.parts, lambda part: _with_end(source, part))
     return Document(with_zones(source, None, now), "VEVENT", uid)
 
@@ -101,9 +100,9 @@ def _part(part: Part, added: Sequence[Line]) -> Component:
 
 
 def _with_end(document: Document, part: Part) -> Component:
-    return (
-        document.placed(part.component, part.start, part.length) if part.start else part.component
-    )
+    """iCloud insists on an end, and Cyrus on one that is after the start."""
+    length = part.length if part.length.total else Length(seconds=60)
+    return document.placed(part.component, part.start, length) if part.start else part.component
 
 
 def _params(line: Line) -> dict[str, str]:

@@ -64,6 +64,8 @@ def move_series(
     # An occurrence that was moved by itself does not tell where the others are.
     regular = named.start if named.part.onward or not series.master else origin
     shift = Shift(origin, Shift(regular, start)(origin) if start else origin)
+    if isinstance(shift.target, datetime) != isinstance(origin, datetime):
+        length = length or named.length
     rule, place = None, _by(shift, series)
     if start and not new_rule and (old_rule := only_rule(series)):
         rule, place = _follow(series, old_rule, shift)

@@ -4,9 +4,9 @@ icalendar keeps such zones in one table for the whole process, by name, so one i
 shift other events; and it expands their rules without bound. These are keyed by their content.
 """
 
-from collections.abc import Iterator
+from bisect import bisect
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from itertools import islice
@@ -18,8 +18,10 @@ from davenport_calendar.ical.rules import Rule, read_rule
 from davenport_calendar.ical.times import EARLIEST, LATEST, read_time, wall
 from davenport_dav.components import Component, parse
 
-MAX_OBSERVANCES = 400
-_YEAR = timedelta(days=366)
+MAX_ONSETS = 2000
+MAX_LASTING_RULES = 6
+_NEAR = 12
+_FAR_OFF = 2100
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -31,32 +33,30 @@ class _Onset:
 
 
 @dataclass(frozen=True, slots=True)
-class _Observance:
-    start: datetime
-    before: timedelta
-    after: timedelta
-    dates: tuple[datetime, ...]
-    rule: Rule | None
+class _Yearly:
+    """An observance whose rule still holds."""
 
-    def onsets(self, year: int) -> Iterator[_Onset]:
-        """At least those of the year and its neighbours, and the last before them."""
-        times = [wall(self.start), *self.dates]
-        if self.rule:
-            until = min(
-                LATEST.replace(year=min(year + 1, LATEST.year)), last_allowed(self.rule, self.start)
-            )
-            since = EARLIEST if self.rule.count else max(until, EARLIEST + 3 * _YEAR) - 3 * _YEAR
-            with suppress(Exhausted):
-                times += islice(expand(self.rule, self.start, since, until), MAX_OBSERVANCES)
-        return (_Onset(at, self.before, self.after) for at in times)
+    first: _Onset
+    start: datetime
+    rule: Rule
+
+    def onsets(self, year: int) -> list[_Onset]:
+        """Those of the year, the next one and the two before."""
+        since = EARLIEST.replace(year=max(year - 2, EARLIEST.year))
+        until = LATEST.replace(year=min(year + 1, LATEST.year))
+        with suppress(Exhausted):
+            times = islice(expand(self.rule, self.start, since, until), _NEAR)
+            return [replace(self.first, at=at) for at in times]
+        return []
 
 
 class CustomZone(tzinfo):
     """Like zoneinfo, it reads a skipped or doubled time by the offset before the change."""
 
-    def __init__(self, key: str, observances: list[_Observance]) -> None:
+    def __init__(self, key: str, fixed: list[_Onset], yearly: list[_Yearly]) -> None:
         self.key = key
-        self._observances = observances
+        self._fixed = sorted(fixed)
+        self._yearly = yearly
         self._years: dict[int, list[_Onset]] = {}
 
     def utcoffset(self, moment: datetime | None, /) -> timedelta | None:
@@ -83,38 +83,47 @@ class CustomZone(tzinfo):
         return self.key
 
     def _around(self, year: int) -> list[_Onset]:
+        """The last onsets up to the end of the next year."""
         if year not in self._years:
-            onsets = sorted(onset for each in self._observances for onset in each.onsets(year))
-            earlier = [onset for onset in onsets if onset.at.year < year - 1]
-            near = [onset for onset in onsets if abs(onset.at.year - year) <= 1]
-            self._years[year] = earlier[-1:] + near or onsets[:1]
+            end = bisect(self._fixed, year + 1, key=lambda onset: onset.at.year)
+            ruled = (onset for each in self._yearly for onset in each.onsets(year))
+            onsets = sorted([*self._fixed[max(end - _NEAR, 0) : end], *ruled])
+            self._years[year] = onsets or self._fixed[:1]
         return self._years[year]
 
 
 @lru_cache(maxsize=64)
 def custom_zone(definition: bytes) -> CustomZone | None:
-    """The zone of one VTIMEZONE, or None if it has no usable rules."""
+    """The zone of one VTIMEZONE. None if it has no usable rules, or more than any real zone."""
     (component,) = parse(definition).components()
-    observances = []
-    for each in component.components("STANDARD", "DAYLIGHT")[-MAX_OBSERVANCES:]:
+    fixed: list[_Onset] = []
+    yearly: list[_Yearly] = []
+    for each in component.components("STANDARD", "DAYLIGHT"):
         try:
-            observances.append(_read_observance(each))
-        except ValueError:
+            onsets, lasting = _read_observance(each)
+        except (ValueError, Exhausted):
             return None
-    return CustomZone(component.text("TZID").strip(), observances) if observances else None
+        fixed += onsets
+        yearly += filter(None, [lasting])
+        if len(fixed) > MAX_ONSETS or len(yearly) > MAX_LASTING_RULES:
+            return None
+    return CustomZone(component.text("TZID").strip(), fixed, yearly) if fixed else None
 
 
-def _read_observance(component: Component) -> _Observance:
+def _read_observance(component: Component) -> tuple[list[_Onset], _Yearly | None]:
     after = vUTCOffset.from_ical(component.value("TZOFFSETTO"))
     before = vUTCOffset.from_ical(component.value("TZOFFSETFROM") or component.value("TZOFFSETTO"))
-    # The fixed offset lets a rule's UNTIL, which is in UTC, be placed on this clock.
-    start = wall(read_time(component.value("DTSTART") or "16010101")).replace(
-        tzinfo=timezone(before)
-    )
+    first = _Onset(wall(read_time(component.value("DTSTART") or "16010101")), before, after)
     dates = (item for line in component.lines("RDATE") for item in line.items)
-    rule = read_rule(text) if (text := component.value("RRULE")) else None
-    if rule:
-        if rule.frequency != "YEARLY":
+    times, lasting = [first.at, *(wall(read_time(each)) for each in dates)], None
+    if text := component.value("RRULE"):
+        # The fixed offset lets the rule's UNTIL, which is in UTC, be placed on this clock.
+        rule, start = read_rule(text), first.at.replace(tzinfo=timezone(before))
+        if rule.frequency != "YEARLY" or rule.interval > 1:
             raise ValueError("Clocks change by the year.")
         check(rule, start)
-    return _Observance(start, before, after, tuple(wall(read_time(each)) for each in dates), rule)
+        if rule.count or last_allowed(rule, start).year < _FAR_OFF:
+            times += islice(expand(rule, start), MAX_ONSETS)
+        else:
+            lasting = _Yearly(first, start, rule)
+    return [replace(first, at=at) for at in times], lasting

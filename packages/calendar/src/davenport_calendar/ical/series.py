@@ -31,6 +31,7 @@ from davenport_calendar.ical.zones import Zones
 from davenport_dav.components import Component
 
 MAX_RULES = 4
+MAX_ONWARD = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,9 @@ class Series:
         self.added = dict(self._read_dates("RDATE"))
         self.excluded = {slot for slot, _ in self._read_dates("EXDATE")}
         self._note_unknown_zones()
+        if sum(part.onward for part in self.exceptions.values()) > MAX_ONWARD:
+            words = f"changes its later occurrences over {MAX_ONWARD} times; only that many apply"
+            self.problems.append(Problem(words, hides=True))
 
     @property
     def main(self) -> Part:
@@ -184,6 +188,7 @@ class Series:
         """Each part that shapes a range of slots: the master, then every onward exception."""
         if self.master and self.recurring:
             onward = sorted(slot for slot, part in self.exceptions.items() if part.onward)
+            onward = onward[:MAX_ONWARD]
             parts = [self.master, *(self.exceptions[slot] for slot in onward)]
             yield from zip(parts, [DAWN, *onward], [*onward, DUSK], strict=True)
 

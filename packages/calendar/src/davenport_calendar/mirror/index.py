@@ -17,7 +17,7 @@ from davenport_calendar import reminders
 from davenport_calendar.ical import people, todos
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.parts import Part
-from davenport_calendar.ical.series import Occurrence, Series, read_series
+from davenport_calendar.ical.series import Occurrence, Problem, Series, read_series
 from davenport_calendar.ical.times import DAWN, DAY, DUSK, Form, stamp
 from davenport_calendar.mirror.labels import Label, label_of
 from davenport_dav.components import parse
@@ -211,7 +211,9 @@ def _coverage(series: Series, now: int) -> tuple[list[Occurrence], list[Values]]
             return indexed, _before(series, since)
         last = deque(series.occurrences(), LAST_ROWS)
     except Exhausted:
-        return [], [(DAWN, DUSK, None)]
+        # Every read would spend as much, and get no further.
+        series.problems.append(Problem("has too many occurrences to work out in full", hides=True))
+        return indexed, []
     return list(last), _before(series, stamp(last[0].end)) if len(last) == LAST_ROWS else []
 
 

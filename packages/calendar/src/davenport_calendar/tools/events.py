@@ -62,7 +62,7 @@ async def import_(
     file: Annotated[str, "An .ics attachment's id, from mail_read"],
     calendar: str = "",
 ) -> Change:
-    """Add an invitation or booking from a mail attachment, unanswered. Mails nobody."""
+    """Add an invitation or booking from a mail attachment, unanswered."""
     from davenport_calendar.changes import importing
 
     return await importing.import_file(accounts, file, calendar)
