@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from keyring.backends import null
 
 pytest.register_assert_rewrite("tests.servers", "tests.support")
-pytest_plugins = ["tests.servers.fixtures", "tests.support.browser"]
+pytest_plugins = ["tests.servers.fixtures", "tests.support.browser", "tests.support.models"]
 
 settings.register_profile(
     "seeded",

@@ -1,5 +1,3 @@
-import json
-from pathlib import Path
 from statistics import mean
 
 import pytest
@@ -7,8 +5,9 @@ import pytest
 from davenport_mail.recall import index, store
 from davenport_mail.recall.loading import DEFAULT_MODEL
 from tests.mail.messages import day, message, subjects
-from tests.servers.fixtures import unavailable
+from tests.mail.recall_corpus import as_message, read_corpus
 from tests.support.client import connect
+from tests.support.models import cached_tokenizer
 from tests.support.syncing import sync
 
 pytestmark = pytest.mark.anyio
@@ -25,12 +24,7 @@ LETTERS = {
 
 @pytest.fixture(scope="session")
 def model():
-    """The default model's folder. Tests download nothing, so it must be in the cache."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if not isinstance(file := try_to_load_from_cache(DEFAULT_MODEL, "tokenizer.json"), str):
-        unavailable(f"{DEFAULT_MODEL} is not in Hugging Face's cache")
-    return {"DAVENPORT_RECALL_MODEL": str(Path(file).parent)}
+    return {"DAVENPORT_RECALL_MODEL": str(cached_tokenizer(DEFAULT_MODEL).parent)}
 
 
 @pytest.fixture
@@ -117,18 +111,12 @@ async def test_it_ranks_by_meaning_before_the_model_has_read_everything(inbox, m
 
 @pytest.mark.timeout(400)
 async def test_ranking_quality_on_public_mail(dovecot, model, test_data):
-    def lines(name):
-        return [json.loads(line) for line in (test_data / "recall" / name).open(encoding="utf-8")]
-
-    dovecot.seed(
-        f"From: {m['id']}@x.test\r\nSubject: {' '.join(m['subject'].split())}\r\n"
-        f"Content-Type: text/plain; charset=utf-8\r\n\r\n{m['body']}".encode()
-        for m in lines("mailbox.jsonl")
-    )
+    mailbox, queries = read_corpus(test_data)
+    dovecot.seed(map(as_message, mailbox))
     await sync(dovecot.env | model)
     reciprocals = {"people-written": [], "model-written": []}
     async with connect(dovecot.env | model) as d:
-        for query in lines("queries.jsonl"):
+        for query in queries:
             found = (await d.call("mail_recall", query=query["query"]))["messages"]
             ranks = (n for n, hit in enumerate(found, 1) if query["id"] in hit["from"])
             reciprocals[query["kind"]].append(1 / next(ranks, float("inf")))
