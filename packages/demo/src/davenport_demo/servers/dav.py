@@ -30,9 +30,7 @@ def add_collection(
         (collection / name).write_bytes(data)
 
 
-@contextmanager
-def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
-    """Serve the users and collections in `folder`, and yield the port."""
+def dav_application(folder: Path) -> WSGIApplication:
     silence("radicale")
     (folder / "users").touch()
     settings = config.load()
@@ -48,9 +46,15 @@ def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
         },
         "Davenport",
     )
+    return _with_decoded_paths(Application(settings))
+
+
+@contextmanager
+def serve_dav(folder: Path, port: int = 0) -> Iterator[int]:
+    """Serve the users and collections in `folder`, and yield the port."""
     server = Server(
         (LOOPBACK, port),
-        _with_decoded_paths(Application(settings)),
+        dav_application(folder),
         request_queue_size=128,
         timeout=300,
         shutdown_timeout=1,
