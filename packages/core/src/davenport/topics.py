@@ -69,7 +69,11 @@ class Feed:
 CHANGES = Topic[Since, Feed]("changes", per_account=True)
 
 BRIEFING = Topic[date, object]("briefing")
-"""A provider's sections of the briefing for that day. It may answer several times."""
+"""A provider's sections of the briefing for that day. It may answer several times.
+
+A section is a list, best first, which core may cut short. Beside `x` stands its full count, as
+`x_total`, or how many it leaves out, as `more_x`.
+"""
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from davenport.builtin import changes_since, everyday, history, person, status
+from davenport.builtin import briefing, changes_since, history, person, search, status
 from davenport.builtin.declaration import CORE, core
 from davenport.provider import Provider
 from davenport.registry.tool import Tool
 from davenport.topics import BRIEFING, CHANGES, IDENTIFY, SEARCH, Topic
 
-__all__ = ["CORE", "changes_since", "core_tools", "everyday", "history", "person", "status"]
+__all__ = [
+    "CORE",
+    "briefing",
+    "changes_since",
+    "core_tools",
+    "history",
+    "person",
+    "search",
+    "status",
+]
 
 
 def _answers(provider: Provider, topic: Topic[Any, Any]) -> bool:

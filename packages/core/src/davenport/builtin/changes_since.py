@@ -43,7 +43,7 @@ async def changes_since(
     first marker."""
     purpose = f"marker {context.workspace.person}"
     pairs = unpack(marker, purpose) if marker else []
-    if pairs is None:
+    if pairs is None or len(pairs) % 2 or not all(isinstance(p, str | None) for p in pairs):
         raise InvalidInput("That is not a marker from changes_since. Call it without one.")
     # An account whose position is null could not be reached when the first marker was made.
     positions: dict[str, str | None] = dict(zip(pairs[::2], pairs[1::2], strict=True))

@@ -4,14 +4,19 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from davenport.errors import InvalidInput
+from davenport.errors import InvalidInput, TooLarge
 from davenport.registry.schemas import Schema, input_schema
 from davenport.registry.signature import REQUIRED, Parameter
 from davenport.untrusted import contains_marker, one_line
+
+MAX_CHARACTERS = 3_000_000
+MAX_VALUES = 10_000
+MAX_DEPTH = 8
 
 _RULES = ConfigDict(
     extra="forbid",
@@ -48,6 +53,7 @@ class Arguments:
                 f"There is no argument {one_line(min(unknown), 40)}. "
                 f"This tool takes: {', '.join(known) or 'none'}."
             )
+        _check_size(dict(given))
         tidied: dict[str, Any] = _tidy(dict(given), self.schema)
         if nulls := [name for name in self._clearable if given.get(name, "") is None]:
             named = tidied.get("clear", [])
@@ -63,7 +69,7 @@ class Arguments:
         except ValidationError as error:
             problems = (
                 f"{one_line('.'.join(map(str, problem['loc'])), 60)}: "
-                f"{problem['msg'].removeprefix('Value error, ').rstrip('.')}."
+                f"{_reason(problem['type'], problem['msg'])}."
                 for problem in error.errors(include_input=False)[:3]
             )
             raise InvalidInput(" ".join(problems)) from None
@@ -80,12 +86,18 @@ class Arguments:
         return create_model("Arguments", __config__=_RULES, **fields)
 
 
+def _reason(kind: str, message: str) -> str:
+    if kind == "dataclass_type":  # Pydantic's own words would name a Python class.
+        return "must be an object with the properties that the schema lists"
+    return message.removeprefix("Value error, ").rstrip(".")
+
+
 def _tidy(value: Any, schema: Schema) -> Any:
     expected = schema.get("type")
     if isinstance(value, str) and value and expected in ("array", "object"):
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(value), list | dict):
-                value = parsed
+                _check_size(value := parsed)
     if expected == "array" and value not in _NOTHING:
         items = (_tidy(v, schema["items"]) for v in (value if isinstance(value, list) else [value]))
         return [item for item in items if item not in _NOTHING]
@@ -96,6 +108,24 @@ def _tidy(value: Any, schema: Schema) -> Any:
     if isinstance(value, str) and "enum" in schema:
         return next((c for c in schema["enum"] if str(c).lower() == value.strip().lower()), value)
     return value
+
+
+def _check_size(value: object) -> None:
+    """Level by level, so that nothing past a limit is walked."""
+    level, values, characters = [value], 0, 0
+    for _ in range(MAX_DEPTH):
+        nested = [each for each in level if isinstance(each, list | dict)]
+        values += sum(map(len, nested))
+        characters += sum(len(each) for each in level if isinstance(each, str))
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+            raise TooLarge(
+                f"A call's arguments may hold {MAX_CHARACTERS:,} characters in {MAX_VALUES:,} "
+                "values. Send less at a time."
+            )
+        inner = (each.values() if isinstance(each, dict) else each for each in nested)
+        if not (level := list(chain.from_iterable(inner))):
+            return
+    raise TooLarge(f"Arguments may be nested at most {MAX_DEPTH} deep.")
 
 
 def _check_text(text: str) -> None:

@@ -39,7 +39,7 @@ async def find(
     paging: Paging,
     snippets: bool = False,
 ) -> Found:
-    """Find every message that meets all criteria, newest first. Strings match as substrings;
+    """Find every message that meets all criteria, newest first. A string matches as one phrase;
     `text` covers headers, file names and body. Without `folder` (a name or role): all but trash
     and junk.
     """
