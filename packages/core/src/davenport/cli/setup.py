@@ -115,7 +115,7 @@ def setup(
         if sync:
             typer.echo("\nFilling the mirror. Ctrl-C is safe: the server does the rest by itself.")
             if not asyncio.run(_fill(plugins, config)):
-                raise typer.Exit(1)
+                typer.echo("The account works all the same. `davenport sync` tries that again.")
             typer.echo("Done. To see your day: davenport call briefing")
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import sysconfig
+import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +16,8 @@ from platformdirs import user_config_path
 
 from davenport.config.home import Home
 from davenport.errors import ConfigError, InvalidInput, NotConfigured
-from davenport.setup import jsonc
-from davenport.setup.documents import Document, subtable
+from davenport.setup import jsonc, toml_edits
+from davenport.setup.documents import Document
 
 NAME = "davenport"
 
@@ -60,27 +61,22 @@ class Client:
 
     def with_entry(self, document: Document, entry: Entry) -> str:
         """The file's new text. An earlier entry keeps what the person added, such as a filter."""
-        return (self._in_toml if self.toml else self._in_json)(document, entry)
-
-    def _in_json(self, document: Document, entry: Entry) -> str:
         text = document.text
+        if not (self.toml or jsonc.has_value(text)):
+            text = f"{text.rstrip()}\n{{}}\n".lstrip()
         try:
-            text = text if jsonc.has_value(text) else f"{text.rstrip()}\n{{}}\n".lstrip()
-            earlier = self._earlier(jsonc.parse(text), document)
+            earlier = self._earlier((tomllib.loads if self.toml else jsonc.parse)(text), document)
+            edits = {
+                (self.table, NAME, *path): new for path, new in _changes(earlier, entry).items()
+            }
+            if self.toml:
+                return toml_edits.edit(text, edits)
         except ValueError as error:
-            raise _left_alone(document, f"is not valid JSON: {error}") from None
-        for key, value in _changes(earlier, entry).items():
-            text = jsonc.put(text, [self.table, NAME, *key], value)
+            kind = "TOML" if self.toml else "JSON"
+            raise _left_alone(document, f"cannot be edited as {kind}: {error}") from None
+        for path, value in edits.items():
+            text = jsonc.put(text, path, value)
         return text
-
-    def _in_toml(self, document: Document, entry: Entry) -> str:
-        file = document.toml()
-        for path, value in _changes(self._earlier(file, document), entry).items():
-            table = subtable(subtable(file, self.table, headed=False), NAME)
-            for name in path[:-1]:
-                table = subtable(table, name)
-            table[path[-1]] = value
-        return file.as_string()
 
     def _earlier(self, value: object, document: Document) -> Mapping[str, Any]:
         for name in (self.table, NAME):

@@ -1,16 +1,16 @@
 """The accounts in config.toml, as `setup` and `forget` see and change them."""
 
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
-from typing import Any
 
 from davenport.config.home import Home
 from davenport.config.loading import AccountConfig, Table, read_file
 from davenport.config.service import ServiceSettings
 from davenport.errors import ConfigError
 from davenport.provider import Provider
-from davenport.setup.documents import Document, subtable
+from davenport.setup import toml_edits
+from davenport.setup.documents import Document
 
 
 def general_table(home: Home) -> Table:
@@ -53,30 +53,29 @@ def save_account(
     home: Home, name: str, address: str, services: Mapping[str, Table], general: Table
 ) -> None:
     """Each of these services gets just these values. The account's other services stay."""
-    with _editing(home) as file:
-        file.update(general)
-        accounts = subtable(file, "accounts", headed=False)
-        account = subtable(accounts, name)
-        account.setdefault("email", address)
-        for provider, values in services.items():
-            table = subtable(account, provider)
-            for stale in table.keys() - values.keys():
-                del table[stale]
-            table.update({key: value for key, value in values.items() if table.get(key) != value})
+    account = account_tables(home).get(name, {})
+    edits: dict[tuple[str, ...], object] = {(key,): value for key, value in general.items()}
+    if "email" not in account:
+        edits["accounts", name, "email"] = address
+    for provider, values in services.items():
+        earlier = account.get(provider, {})
+        for key in (*values, *earlier):
+            if values.get(key) != earlier.get(key):
+                edits["accounts", name, provider, key] = values.get(key)
+    _edit(home, edits)
 
 
 def remove_accounts(home: Home, names: Sequence[str]) -> None:
     if names:
-        with _editing(home) as file:
-            for name in names:
-                del file["accounts"][name]
-            if not file["accounts"]:
-                del file["accounts"]
+        everything = set(names) == account_tables(home).keys()
+        paths = [("accounts",)] if everything else [("accounts", name) for name in names]
+        _edit(home, dict.fromkeys(paths))
 
 
-@contextmanager
-def _editing(home: Home) -> Iterator[MutableMapping[str, Any]]:
+def _edit(home: Home, edits: toml_edits.Edits) -> None:
     document = Document.read(home.config_file)
-    file = document.toml()
-    yield file
-    document.replace(file.as_string())
+    try:
+        document.replace(toml_edits.edit(document.text, edits))
+    except ValueError as error:
+        advice = "Give each account and each service a [table] of its own."
+        raise ConfigError(f"{document.path} was not changed: {error}. {advice}") from None

@@ -1,15 +1,10 @@
 """A person's own settings file, edited so that everything else in it stays as it was."""
 
 import codecs
-from collections.abc import MutableMapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
-
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
+from typing import Self
 
 from davenport.config.home import write_private
 from davenport.config.loading import read_text
@@ -30,12 +25,6 @@ class Document:
             return cls(path, "", None)
         return cls(path, read_text(path, str(path)), path.read_bytes())
 
-    def toml(self) -> tomlkit.TOMLDocument:
-        try:
-            return tomlkit.parse(self.text)
-        except TOMLKitError as error:
-            raise ConfigError(f"{self.path} is not valid TOML: {error}.") from None
-
     def back_up(self) -> Path | None:
         """An earlier backup is never replaced. It may hold other servers' secrets."""
         if self.stored is None:
@@ -50,17 +39,6 @@ class Document:
         mark = codecs.BOM_UTF8 if stored.startswith(codecs.BOM_UTF8) else b""
         content = (text.replace("\n", "\r\n") if b"\r\n" in stored else text).encode()
         _write(self.path.resolve(), mark + content)  # A link into someone's dotfiles stays one.
-
-
-def subtable(
-    parent: MutableMapping[str, Any], name: str, *, headed: bool = True
-) -> MutableMapping[str, Any]:
-    """The TOML table of that name, new if need be. Unless `headed`, it holds only tables."""
-    if name not in parent:
-        inline = isinstance(parent, InlineTable)
-        parent[name] = tomlkit.inline_table() if inline else tomlkit.table(not headed)
-    table: MutableMapping[str, Any] = parent[name]
-    return table
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -63,6 +63,11 @@ def forget_account(home: Home, providers: Sequence[Provider], name: str) -> Forg
 
 
 def forget_everything(home: Home, providers: Sequence[Provider]) -> Forgotten:
+    if (hosted := home.state / "hosted.db").exists():
+        raise Forbidden(
+            f"The key also protects the hosted mode's people, in {hosted}. Nothing was removed. "
+            "If they should go too, delete that file first."
+        )
     try:
         names = list(config_file.account_tables(home))
         going = config_file.saved_services(home, providers)
