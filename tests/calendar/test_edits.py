@@ -152,3 +152,10 @@ def test_a_zone_with_steady_rules_is_written_as_two_of_them():
         "DTSTART:20261025T030000",
         "RRULE:FREQ=YEARLY;BYMONTH=10;BYDAY=-1SU",
     ]
+
+
+@pytest.mark.parametrize(("rule", "day"), [("FREQ=MONTHLY", 31), ("FREQ=MONTHLY;BYDAY=3MO", 9)])
+def test_a_move_that_would_lose_occurrences_is_refused(rule, day):
+    data = event("A", "20270308T100000", None, f"RRULE:{rule};COUNT=4")
+    with pytest.raises(InvalidInput, match="recurrence"):
+        updated(data, 0, "series", start=berlin(f"2027-03-{day:02}T10:00"))

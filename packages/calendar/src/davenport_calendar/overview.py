@@ -12,9 +12,10 @@ from davenport_calendar.mirror.search import COMING, Criteria, Match, Matches
 from davenport_calendar.results import DayEvents, DayTasks, Event, Found, Meetings, Met
 from davenport_calendar.spans import Span
 
-MOST_EVENTS = 12
+MOST_EVENTS = 10
+MOST_WITH_PLACES = 6
 MOST_INVITATIONS = 3
-MOST_TASKS = 5
+MOST_TASKS = 4
 BRIEF = 60
 
 
@@ -28,6 +29,8 @@ async def day_events(accounts: Accounts[Calendars], day: date) -> DayEvents:
     now = accounts.context.now().timestamp()
     kept = sorted(wanted, key=lambda hit: hit.end <= now)[:MOST_EVENTS]
     events = [event for hit, event in zip(wanted, marked(wanted), strict=True) if hit in kept]
+    if len(events) > MOST_WITH_PLACES:
+        events = [replace(each, location="") for each in events]
     invitations, more = _best([each.invitations for each in days], MOST_INVITATIONS)
     return DayEvents(
         events=list(map(_brief, events)),

@@ -4,7 +4,7 @@ import re
 
 from davenport import Accounts, Asks, Change, Conflict, Difference, InvalidInput, counted, fold
 from davenport_calendar.calendars import Calendars
-from davenport_calendar.changes import sending
+from davenport_calendar.changes import preview, sending
 from davenport_calendar.ical.parts import KINDS
 from davenport_dav.calendar_steps import CreateCalendar, DeleteCalendar, UpdateCalendar
 from davenport_dav.collections import require_writable
@@ -32,7 +32,7 @@ async def update(accounts: Accounts[Calendars], id: str, name: str, color: str) 
     rows = [Difference("name", calendar.name, name), Difference("color", calendar.color, color)]
     rows = [row for row in rows if row.after]
     return Change(
-        f"Change the {' and '.join(row.field for row in rows)} of 1 calendar",
+        preview.changing(rows, "1 calendar"),
         [UpdateCalendar(calendar, name or None, color or None)],
         about=calendar.name,
         differences=rows,

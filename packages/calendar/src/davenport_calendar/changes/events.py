@@ -133,9 +133,8 @@ async def update(
         ref.item,
         alone=scope == "occurrence",
     )
-    changed = ", ".join(row.field for row in rows)
     return Change(
-        f"Change {changed and f'the {changed} of '}{_what(old, scope, named, zone)}",
+        preview.changing(rows, _what(old, scope, named, zone)),
         naming(steps, replace(ref, nth=0) if result.head else ref),
         about=fetched.part.summary,
         differences=rows,

@@ -1,6 +1,6 @@
 """An entry before and after a change, field by field, for the person who is asked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, tzinfo
 
 from davenport import Difference, counted
@@ -51,6 +51,13 @@ def differences(before: Facts, after: Facts, prefix: str = "") -> list[Differenc
     names = dict.fromkeys([*before, *after])
     rows = (Difference(prefix + name, before.get(name, ""), after.get(name, "")) for name in names)
     return [row for row in rows if row.before != row.after]
+
+
+def changing(rows: Sequence[Difference], what: str) -> str:
+    """`Change the start and end of 1 event`."""
+    names = [row.field for row in rows]
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f"Change the {listed} of {what}" if names else f"Change {what}"
 
 
 def between(before: bytes | None, after: bytes | None, zone: tzinfo) -> list[Difference]:

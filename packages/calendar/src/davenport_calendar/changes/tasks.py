@@ -156,11 +156,8 @@ async def _save(
         rows.append(Difference("calendar", fetched.item.collection.name, place.calendar.name))
     shown = await asyncio.to_thread(todos.shown_instance, series, now)
     due = todos.due_of(shown.occurrence) if shown and series.kind == "task" else None
-    changed = ", ".join(row.field for row in rows)
     return Change(
-        f"Change {changed and f'the {changed} of '}1 {series.kind}"
-        if fetched
-        else f"Create 1 {series.kind}",
+        preview.changing(rows, f"1 {series.kind}") if fetched else f"Create 1 {series.kind}",
         naming(steps, fetched.ref.at(None) if fetched else Ref("")),
         about=series.main.summary,
         differences=rows,

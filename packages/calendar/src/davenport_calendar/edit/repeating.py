@@ -50,7 +50,13 @@ def carried(rule: Rule, first: date, origin: date, target: date) -> tuple[Rule, 
     _require(not (rule.year_days or rule.weeks))
     if rule.frequency in ("DAILY", "WEEKLY"):
         return rule.with_parts(**parts | _rotated(rule, days)), None
+    _require(any(expand(rule, first, until=wall(first))))
     rule = rule.with_parts(**parts | _same_place_in_month(rule, new))
+    # A day that some months lack would silently skip those.
+    by_date = (
+        rule.frequency == "MONTHLY" and not rule.weekdays and min(rule.month_days, default=1) > 0
+    )
+    _require(not by_date or new.day <= max(old.day, 28))
     months = (
         (wall(first).year - old.year + new.year) * 12
         + wall(first).month

@@ -13,7 +13,7 @@ from itertools import islice
 
 from icalendar import vUTCOffset
 
-from davenport_calendar.ical.expansion import Exhausted, check, expand, last_allowed
+from davenport_calendar.ical.expansion import STEPS, Budget, Exhausted, check, expand, last_allowed
 from davenport_calendar.ical.rules import Rule, read_rule
 from davenport_calendar.ical.times import EARLIEST, LATEST, read_time, wall
 from davenport_dav.components import Component, parse
@@ -57,6 +57,8 @@ class CustomZone(tzinfo):
         self.key = key
         self._fixed = sorted(fixed)
         self._yearly = yearly
+        self.steps_a_year = sum(4 * 31 * (len(each.rule.months) or 12) for each in yearly)
+        """About what it takes to work out the onsets around one more year."""
         self._years: dict[int, list[_Onset]] = {}
 
     def utcoffset(self, moment: datetime | None, /) -> timedelta | None:
@@ -93,14 +95,20 @@ class CustomZone(tzinfo):
 
 
 @lru_cache(maxsize=64)
-def custom_zone(definition: bytes) -> CustomZone | None:
-    """The zone of one VTIMEZONE. None if it has no usable rules, or more than any real zone."""
+def custom_zone(definition: bytes) -> tuple[CustomZone | None, int]:
+    """The zone of one VTIMEZONE, and the steps that reading it took."""
+    budget = Budget(STEPS)
+    return _read_zone(definition, budget), budget.spent
+
+
+def _read_zone(definition: bytes, budget: Budget) -> CustomZone | None:
+    """None if it has no usable rules, or more than any real zone."""
     (component,) = parse(definition).components()
     fixed: list[_Onset] = []
     yearly: list[_Yearly] = []
     for each in component.components("STANDARD", "DAYLIGHT"):
         try:
-            onsets, lasting = _read_observance(each)
+            onsets, lasting = _read_observance(each, budget)
         except (ValueError, Exhausted):
             return None
         fixed += onsets
@@ -110,7 +118,7 @@ def custom_zone(definition: bytes) -> CustomZone | None:
     return CustomZone(component.text("TZID").strip(), fixed, yearly) if fixed else None
 
 
-def _read_observance(component: Component) -> tuple[list[_Onset], _Yearly | None]:
+def _read_observance(component: Component, budget: Budget) -> tuple[list[_Onset], _Yearly | None]:
     after = vUTCOffset.from_ical(component.value("TZOFFSETTO"))
     before = vUTCOffset.from_ical(component.value("TZOFFSETFROM") or component.value("TZOFFSETTO"))
     first = _Onset(wall(read_time(component.value("DTSTART") or "16010101")), before, after)
@@ -121,9 +129,9 @@ def _read_observance(component: Component) -> tuple[list[_Onset], _Yearly | None
         rule, start = read_rule(text), first.at.replace(tzinfo=timezone(before))
         if rule.frequency != "YEARLY" or rule.interval > 1:
             raise ValueError("Clocks change by the year.")
-        check(rule, start)
+        check(rule, start, budget)
         if rule.count or last_allowed(rule, start).year < _FAR_OFF:
-            times += islice(expand(rule, start), MAX_ONSETS)
+            times += islice(expand(rule, start, budget=budget), MAX_ONSETS)
         else:
             lasting = _Yearly(first, start, rule)
     return [replace(first, at=at) for at in times], lasting

@@ -17,6 +17,7 @@ from davenport_calendar.ical.rules import SECONDS_IN, BadRule, Rule
 from davenport_calendar.ical.times import DAY, EARLIEST, LATEST, wall, zone_of
 
 STEPS = 100_000
+STEPS_OF_AN_OBJECT = 400_000
 STEPS_TO_FIRST_MATCH = 20_000
 MOST_IN_A_DAY = 100
 
@@ -28,26 +29,43 @@ class Exhausted(TooLarge):
         super().__init__("That series has too many occurrences to work through. Nothing changed.")
 
 
+class Budget:
+    """The steps that all rules, dates and zones of one calendar object may take together."""
+
+    def __init__(self, steps: int = STEPS_OF_AN_OBJECT) -> None:
+        self.spent = 0
+        self._steps = steps
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        if self.spent > self._steps:
+            raise Exhausted
+
+
 def expand(
-    rule: Rule, start: date, since: datetime = EARLIEST, until: datetime = LATEST
+    rule: Rule,
+    start: date,
+    since: datetime = EARLIEST,
+    until: datetime = LATEST,
+    budget: Budget | None = None,
 ) -> Iterator[datetime]:
     """The rule's times from `since` to `until`, both included, in order."""
     until = min(until, last_allowed(rule, start))
     first = wall(start)
-    walk = _Walk(rule, start, STEPS)
+    walk = _Walk(rule, start, STEPS, budget)
     if rule.count is None:
         return (each for each in walk.times(max(first, since), until) if each >= since)
     return (each for each in _counted(walk.times(first, until), first, rule.count) if each >= since)
 
 
-def check(rule: Rule, start: date) -> None:
+def check(rule: Rule, start: date, budget: Budget | None = None) -> None:
     """Raise BadRule if the rule never matches, or would flood an agenda."""
     try:
-        matches = next(_Walk(rule, start, STEPS_TO_FIRST_MATCH).times(wall(start), LATEST), None)
-        if matches is None:
+        walk = _Walk(rule, start, STEPS_TO_FIRST_MATCH, budget)
+        if next(walk.times(wall(start), LATEST), None) is None:
             raise BadRule("never matches a date")
         if rule.frequency in SECONDS_IN or rule.hours or rule.minutes or rule.seconds:
-            early = list(islice(expand(rule, start), 2 * MOST_IN_A_DAY + 1))
+            early = list(islice(expand(rule, start, budget=budget), 2 * MOST_IN_A_DAY + 1))
             if len(early) > 2 * MOST_IN_A_DAY and early[-1] - early[0] < timedelta(days=2):
                 raise BadRule(f"repeats more than {MOST_IN_A_DAY} times a day")
     except Exhausted:
@@ -79,10 +97,11 @@ def _counted(times: Iterator[datetime], first: datetime, total: int) -> Iterator
 class _Walk:
     """One pass over a rule's periods. Days are ordinals, and times of day are seconds."""
 
-    def __init__(self, rule: Rule, start: date, steps: int) -> None:
+    def __init__(self, rule: Rule, start: date, steps: int, budget: Budget | None) -> None:
         self._first = wall(start)
         self._rule = _completed(rule, self._first, timed=isinstance(start, datetime))
         self._steps = steps
+        self._budget = budget or Budget()
 
     def times(self, since: datetime, until: datetime) -> Iterator[datetime]:
         """All from the day of `since` on, and perhaps some before it."""
@@ -98,6 +117,7 @@ class _Walk:
 
     def _periods(self, since: int, until: int) -> Iterator[tuple[int, int]]:
         rule = self._rule
+        self._budget.spend(len(rule.hours) * len(rule.minutes) * len(rule.seconds))
         seconds = _seconds(rule.hours, rule.minutes, rule.seconds)
         for candidates in self._candidates(since, until):
             self._spend(len(candidates) or 1)
@@ -139,6 +159,7 @@ class _Walk:
         inside = _seconds(
             zero, rule.minutes if unit > 60 else zero, rule.seconds if unit > 1 else zero
         )
+        self._budget.spend(len(inside))
         if rule.positions:
             inside = [inside[at] for at in _picked(rule.positions, len(inside))]
         for day in range(since, until + 1) if inside else ():
@@ -151,6 +172,7 @@ class _Walk:
                     yield from ((day, second + offset) for offset in inside)
 
     def _spend(self, steps: int) -> None:
+        self._budget.spend(steps)
         self._steps -= steps
         if self._steps < 0:
             raise Exhausted

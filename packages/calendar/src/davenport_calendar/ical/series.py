@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 
 from davenport_calendar.ical.expansion import check, expand, last_allowed
 from davenport_calendar.ical.parts import KINDS, Part, read_part
@@ -32,6 +33,7 @@ from davenport_dav.components import Component
 
 MAX_RULES = 4
 MAX_ONWARD = 20
+_STEPS_OF_A_DATE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ class Series:
             words = f"changes its later occurrences over {MAX_ONWARD} times; only that many apply"
             self.problems.append(Problem(words, hides=True))
 
-    @property
+    @cached_property
     def main(self) -> Part:
         """The master or, for someone invited only to single occurrences, the first of those."""
         return self.master or self.exceptions[min(self.exceptions)]
@@ -153,13 +155,13 @@ class Series:
         """What the master's rules and dates give in the range, less what it excludes."""
         if not (start := self.start):
             return
-        window = clock_at(since - DAY), clock_at(until + DAY)
+        bounds = clock_at(since - DAY), clock_at(until + DAY), self.zones.budget
         # Ending a rule before its start is how some programs delete all occurrences.
         void = self.rules and all(last_allowed(rule, start) < wall(start) for rule in self.rules)
         listed = sorted(self.added if void else {stamp(start), *self.added})
         dates = ((slot, restamp(start, slot)) for slot in listed)
-        ruled = (_stamped(start, expand(rule, start, *window)) for rule in self.rules)
-        barred = heapq.merge(*(expand(rule, start, *window) for rule in self._exclusions))
+        ruled = (self._stamped(start, expand(rule, start, *bounds)) for rule in self.rules)
+        barred = heapq.merge(*(expand(rule, start, *bounds) for rule in self._exclusions))
         next_barred, previous = next(barred, LATEST), None
         for slot, value in heapq.merge(*ruled, dates, key=lambda pair: pair[0]):
             if slot >= until:
@@ -170,6 +172,11 @@ class Series:
             if wanted and (next_barred == LATEST or next_barred != wall(value)):
                 yield slot, value
             previous = slot
+
+    def _stamped(self, start: date, clocks: Iterable[datetime]) -> Iterator[tuple[int, date]]:
+        for clock in clocks:
+            value = self.zones.charged(like(start, clock))
+            yield stamp(value), value
 
     def _spelled_out(self) -> list[Occurrence]:
         """The occurrences that have a part of their own."""
@@ -226,7 +233,7 @@ class Series:
                     raise BadRule(f"is one of more than {MAX_RULES}")
                 rule = read_rule(text)
                 until = stamp(last_allowed(rule, self.start))
-                check(rule, self.start)
+                check(rule, self.start, self.zones.budget)
                 rules.append(rule)
             except BadRule as error:
                 words = f"has a repeat rule that {error}, so the rule is ignored"
@@ -237,6 +244,7 @@ class Series:
         """Each slot, with its own length if it is a period."""
         for line in self.master.component.lines(name) if self.master and self.start else ():
             for item in line.items:
+                self.zones.budget.spend(_STEPS_OF_A_DATE)
                 first, _, last = item.partition("/")
                 with suppress(ValueError):
                     start, length = self.zones.read(line, first), None
@@ -265,9 +273,3 @@ def read_series(root: Component) -> list[Series]:
         key = (component.name, uid) if uid else component
         groups.setdefault(key, []).append(read_part(component, zones))
     return [Series(parts, zones) for parts in groups.values()]
-
-
-def _stamped(start: date, clocks: Iterable[datetime]) -> Iterator[tuple[int, date]]:
-    for clock in clocks:
-        value = like(start, clock)
-        yield stamp(value), value

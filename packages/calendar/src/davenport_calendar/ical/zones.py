@@ -6,10 +6,14 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from davenport_calendar.ical.custom_zones import custom_zone
-from davenport_calendar.ical.times import read_time
+from davenport_calendar.ical.custom_zones import CustomZone, custom_zone
+from davenport_calendar.ical.expansion import Budget
+from davenport_calendar.ical.times import read_time, zone_of
 from davenport_dav.components import Component
 from davenport_dav.lines import Line
+
+_BYTES_A_STEP = 10
+_LONGEST_NAME = 500
 
 
 @cache
@@ -36,16 +40,16 @@ class Zones:
     def __init__(self, root: Component) -> None:
         self._defined = {_key(each.text("TZID")): each for each in root.walk("VTIMEZONE")}
         self._found: dict[str, tzinfo | None] = {}
+        self._years: set[tuple[CustomZone, int]] = set()
+        self.budget = Budget()
+        """The object's own. Zones charge it whether or not another object paid for the work."""
 
     def definition(self, name: str) -> Component | None:
         return self._defined.get(_key(name))
 
     def find(self, name: str) -> tzinfo | None:
         if name not in self._found:
-            definition = self.definition(name)
-            self._found[name] = named_zone(name) or (
-                custom_zone(bytes(definition)) if definition else None
-            )
+            self._found[name] = named_zone(name[:_LONGEST_NAME]) or self._custom(name)
         return self._found[name]
 
     def name_of(self, zone: tzinfo | None) -> str | None:
@@ -56,7 +60,15 @@ class Zones:
     def read(self, line: Line, text: str | None = None) -> date:
         """A line's time, or one of its several. In an unknown zone it floats."""
         name = line.param("TZID")
-        return read_time(line.value if text is None else text, self.find(name) if name else None)
+        zone = self.find(name) if name else None
+        return self.charged(read_time(line.value if text is None else text, zone))
+
+    def charged(self, value: date) -> date:
+        """The value, once the budget has paid for what its zone must work out about that year."""
+        if isinstance(zone := zone_of(value), CustomZone) and (zone, value.year) not in self._years:
+            self.budget.spend(zone.steps_a_year)
+            self._years.add((zone, value.year))
+        return value
 
     def time(self, component: Component, name: str) -> date | None:
         """None if the property is missing or makes no sense."""
@@ -64,6 +76,14 @@ class Zones:
             return self.read(line) if (line := component.line(name)) else None
         except ValueError:
             return None
+
+    def _custom(self, name: str) -> CustomZone | None:
+        if not (definition := self.definition(name)):
+            return None
+        self.budget.spend(len(source := bytes(definition)) // _BYTES_A_STEP)
+        zone, steps = custom_zone(source)
+        self.budget.spend(steps)
+        return zone
 
 
 def _key(name: str) -> str:

@@ -33,6 +33,7 @@ MOST_ROWS = 2000
 LAST_ROWS = 200
 SHORT = 2 * DAY
 SEARCHED_CHARACTERS = 50_000
+_STEPS_OF_A_ROW = 4
 
 # An occurrence's lane. Only a short one can be found by its start alone.
 SHORT_INSTANTS, SHORT_LOCAL, LONG = range(3)
@@ -188,6 +189,8 @@ def _entry_rows(series: Series, now: int) -> EntryRows:
     if series.kind != "event":
         return EntryRows(series.uid, [_part_rows(series, series.main, [])], [], [])
     indexed, unindexed = _coverage(series, now)
+    # An object that takes its whole budget is left out, or every listing would pay that again.
+    series.zones.budget.spend(len(indexed) * _STEPS_OF_A_ROW)
     by_part: dict[Part, list[Occurrence]] = {part: [] for part in series.current_parts}
     for each in indexed:
         by_part[each.part].append(each)
