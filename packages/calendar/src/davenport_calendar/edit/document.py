@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Self
 
+from davenport_calendar.ical.expansion import Budget
 from davenport_calendar.ical.parts import KINDS, Part, end_name
 from davenport_calendar.ical.rules import Rule
 from davenport_calendar.ical.series import Series, read_series
@@ -16,6 +17,8 @@ from davenport_dav.lines import Line
 
 PRODUCT = "-//Davenport//Calendar//EN"
 RECURRENCE = ("RRULE", "EXRULE", "RDATE", "EXDATE")
+STEPS_OF_AN_EDIT = 5_000_000
+"""More than a read takes: under a COUNT, each exception is looked up from the series' start."""
 
 
 def new_uid() -> str:
@@ -57,7 +60,8 @@ class Document:
 
     @cached_property
     def series(self) -> Series:
-        return next(each for each in read_series(self.root) if self._is_mine(each.main.component))
+        entries = read_series(self.root, Budget(STEPS_OF_AN_EDIT))
+        return next(each for each in entries if self._is_mine(each.main.component))
 
     @property
     def is_empty(self) -> bool:

@@ -76,6 +76,8 @@ def read_rule(text: str) -> Rule:
     known = {name: value for name, value in parts.items() if not name.startswith("X-")}
     if "FREQ" not in known or known.keys() - _OTHERS - _RANGES.keys() - _DEFAULTS.keys():
         raise BadRule("is not RRULE text, such as FREQ=WEEKLY;BYDAY=MO,WE;COUNT=10")
+    if any("=" in value for value in known.values()):  # icalendar would skip that part.
+        raise BadRule("lacks a semicolon between two parts")
     try:
         until = read_time(known.pop("UNTIL")) if "UNTIL" in known else None
         values: Any = vRecur.from_ical(";".join(map("=".join, known.items())))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
-from davenport_calendar.ical.expansion import check, expand, last_allowed
+from davenport_calendar.ical.expansion import Budget, check, expand, last_allowed
 from davenport_calendar.ical.parts import KINDS, Part, read_part
 from davenport_calendar.ical.rules import BadRule, Rule, read_rule
 from davenport_calendar.ical.times import (
@@ -264,9 +264,9 @@ class Series:
                     return
 
 
-def read_series(root: Component) -> list[Series]:
+def read_series(root: Component, budget: Budget | None = None) -> list[Series]:
     """A file's entries. CalDAV allows one, but exports and lenient servers have more."""
-    zones = Zones(root)
+    zones = Zones(root, budget)
     groups: dict[object, list[Part]] = {}
     for component in root.walk(*KINDS):
         uid = component.text("UID").strip()

@@ -37,11 +37,11 @@ def named_zone(name: str) -> tzinfo | None:
 class Zones:
     """The zones of one calendar object, and of no other."""
 
-    def __init__(self, root: Component) -> None:
+    def __init__(self, root: Component, budget: Budget | None = None) -> None:
         self._defined = {_key(each.text("TZID")): each for each in root.walk("VTIMEZONE")}
         self._found: dict[str, tzinfo | None] = {}
         self._years: set[tuple[CustomZone, int]] = set()
-        self.budget = Budget()
+        self.budget = budget or Budget()
         """The object's own. Zones charge it whether or not another object paid for the work."""
 
     def definition(self, name: str) -> Component | None:
