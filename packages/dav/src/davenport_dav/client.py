@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
-from davenport import AuthFailed, Unreachable
+from davenport import AuthFailed, TooLarge, Unreachable
 from davenport_dav import multistatus, queries
 from davenport_dav.hrefs import path_of
 from davenport_dav.multistatus import NotMultistatus, Resource
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from davenport import Http, Response
 
 XML = {"Content-Type": "application/xml; charset=utf-8"}
+MAX_TAGS = 5_000_000
+"""In one answer. Parsed, each takes over 100 bytes, however few it was sent in."""
 # A thread costs more than parsing this much.
 _INLINE_BYTES = 64_000
 _SECONDS = 20.0
@@ -95,8 +97,14 @@ class Client:
             if len(response.content) < _INLINE_BYTES:
                 parsed = multistatus.parse(response.content)
             else:
-                parsed = await asyncio.to_thread(multistatus.parse, response.content)
+                parsed = await asyncio.to_thread(_parse_large, response.content)
         except NotMultistatus:
             raise Refused(response.status) from None
         date = response.headers.get("date", "")
         return Answer(response.url, parsed.resources, parsed.sync_token, date)
+
+
+def _parse_large(body: bytes) -> multistatus.Multistatus:
+    if body.count(b"<") > MAX_TAGS:
+        raise TooLarge(f"The server's answer has more than {MAX_TAGS:,} XML tags.")
+    return multistatus.parse(body)

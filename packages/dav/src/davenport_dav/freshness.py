@@ -266,7 +266,8 @@ class Freshness:
             items = counted(state.pending, "item")
             report_gap(f"The mirror still lacks {items} of {which}. Ask again shortly.")
         if usable and state.unreadable:
-            report_gap(f"{counted(state.unreadable, 'item')} of {which} could not be read.")
+            items = counted(state.unreadable, "item")
+            report_gap(f"{items} of {which} could not be read: damaged, withheld or past a limit.")
 
 
 class _Slow(Unreachable):

@@ -20,6 +20,7 @@ from davenport import InvalidInput
 
 CRLF = b"\r\n"
 FOLD_AT = 75
+_USUAL_HEAD_BYTES = 1000
 
 Params = Mapping[str, str | Sequence[str]]
 
@@ -74,7 +75,8 @@ class Line:
         found = _HEAD.match(raw)
         self.raw = raw
         self._value_at = found.end() if found else len(raw)
-        self._head = _read_head(raw[: self._value_at - 1]) if found else _UNREADABLE
+        read = _usual_head if self._value_at <= _USUAL_HEAD_BYTES else _read_head
+        self._head = read(raw[: self._value_at - 1]) if found else _UNREADABLE
         self.name = self._head.name
 
     @classmethod
@@ -261,19 +263,22 @@ def _decode(data: bytes, label: str | None) -> str:
         return data.decode("cp1252", "replace")
 
 
-@lru_cache(maxsize=2048)
 def _read_head(raw: bytes) -> _Head:
     text = _decode(_FOLD.sub(b"", raw), None).lstrip()
     found = _NAME.match(text)
     if not found:
         return _UNREADABLE
-    params: dict[str, tuple[str, ...]] = {}
+    gathered: dict[str, list[str]] = {}
     for written in _PARAM.findall(text):
         if param := _read_param(written):
-            params[param[0]] = params.get(param[0], ()) + param[1]
+            gathered.setdefault(param[0], []).extend(param[1])
+    params = {name: tuple(values) for name, values in gathered.items()}
     encoding = params.get("ENCODING", ("",))[0].upper()
     group, name = (found[1] or "").lower(), found[2].upper().replace("_", "-")
     return _Head(text, group, name, MappingProxyType(params), encoding)
+
+
+_usual_head = lru_cache(maxsize=2048)(_read_head)
 
 
 def _read_param(written: str) -> tuple[str, tuple[str, ...]] | None:

@@ -27,7 +27,7 @@ MESSENGERS = (
     "X-MS-IMADDRESS",
 )
 _ANDROID_NICKNAME = "vnd.android.cursor.item/nickname;"
-_BUILT_IN_LABEL = re.compile(r"_\$!<(.*)>!\$_")
+_BUILT_IN_LABEL = re.compile(r"_\$!<([^<>]*+)>!\$_")
 
 
 def card_in(data: bytes) -> Component:
