@@ -25,5 +25,13 @@ def unpack(word: str, purpose: str) -> list[Any] | None:
     check, body = word[:_CHECK], word[_CHECK:]
     if check == digest(purpose, body, length=_CHECK):
         with suppress(ValueError, RecursionError):
-            return list(json.loads(b"[%s]" % base64.urlsafe_b64decode(body + "==")))
+            values = list(json.loads(b"[%s]" % base64.urlsafe_b64decode(body + "==")))
+            return values if all(map(_is_plain, values)) else None
     return None
+
+
+def _is_plain(value: object) -> bool:
+    """What a position can be made of, all of which SQLite takes as a parameter."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode() == value
+    return value is None or (isinstance(value, int | float) and -(2**63) <= value < 2**63)

@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import io
 import logging
 import random
 import ssl
 import time
+import zlib
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -30,6 +32,8 @@ READ_ATTEMPTS = 3
 REDIRECTS = 5
 
 _FETCH_BYTES = 1 << 20
+_UNPACKED_AT_ONCE = 1 << 18
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _BUSY = {429, 502, 503, 504}
 MOVED = {301, 302, 303, 307, 308}
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
@@ -217,15 +221,32 @@ async def _send(client: httpx.AsyncClient, request: _Request) -> Response:
         content=request.content,
         timeout=httpx.Timeout(request.seconds, connect=CONNECT_SECONDS, pool=None),
     ) as reply:
-        body = bytearray()
-        async for chunk in reply.aiter_bytes():
-            body += chunk
-            if len(body) > request.limit:
-                host = urlsplit(request.url).netloc
-                raise TooLarge(f"{host} sent more than {request.limit:,} bytes.")
+        body = await _body(reply, request.limit)
     milliseconds = (time.perf_counter() - started) * 1000
     log.debug("%s %d %.0f ms", request.method, reply.status_code, milliseconds)
-    return Response(reply.status_code, request.url, dict(reply.headers), bytes(body))
+    return Response(reply.status_code, request.url, dict(reply.headers), body)
+
+
+async def _body(reply: httpx.Response, limit: int) -> bytes:
+    """Servers compress unasked. httpx would unpack a chunk whole, and layers of gzip multiply."""
+    encoding = reply.headers.get("content-encoding", "").lower()
+    packed = "gzip" in encoding or "deflate" in encoding
+    if packed and "," in encoding:
+        raise httpx.DecodingError("The body is compressed more than once.")
+    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB) if packed else None
+    body = io.BytesIO()
+    async for chunk in reply.aiter_raw():
+        while chunk:
+            try:
+                body.write(unpacker.decompress(chunk, _UNPACKED_AT_ONCE) if unpacker else chunk)
+            except zlib.error:
+                raise httpx.DecodingError("The body is not compressed as stated.") from None
+            if max(body.tell(), reply.num_bytes_downloaded) > limit:
+                raise TooLarge(f"{reply.url.netloc.decode()} sent more than {limit:,} bytes.")
+            chunk = unpacker.unconsumed_tail if unpacker and not unpacker.eof else b""
+    if unpacker and reply.num_bytes_downloaded and not unpacker.eof:
+        raise httpx.DecodingError("The compressed body is cut short.")
+    return body.getvalue()
 
 
 def _authorization(credential: Credential) -> str:
