@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ async def feed(mail: Mailbox, since: topics.Since) -> topics.Feed:
     if since.position is None:
         return topics.Feed(now)
     number = since.position.removeprefix(generation)
-    if not number.isdecimal() or not kept.start <= int(number) + 1 <= kept.stop:
+    if not re.fullmatch("[0-9]{1,18}", number) or not kept.start <= int(number) + 1 <= kept.stop:
         return topics.Feed(now, reset=True)
 
     read = partial(events.after, account=mail.key, allowed=mail.allowed, number=int(number))

@@ -23,6 +23,7 @@ from davenport_mail.mime import (
     parse_message,
     parse_structure,
 )
+from davenport_mail.mime.encodings import few_guesses
 from davenport_mail.mime.fields import MAX_HEADER_BYTES, Fields, parse_fields
 from davenport_mail.mime.headers import headers_of
 from davenport_mail.mime.raw import describe
@@ -66,12 +67,18 @@ async def fetch_content(mail: Mailbox, place: Place, wanted: Wanted = TEXT) -> C
 
 async def fetch_raw(mail: Mailbox, place: Place) -> tuple[bytes, frozenset[str]]:
     """The whole message as it is stored, and its flags."""
+    for layout in (await mail.layouts([place])).values():
+        _check_raw_size(sum(part.size for part in layout.attachments))
     found = (await mail.fetch({place: _items(_UNDESCRIBED, TEXT)})).get(place)
     if not found:
         raise gone()
-    if len(raw := _raw(place, found)) >= MAX_RAW_BYTES:
-        raise TooLarge(f"That message is over {MAX_RAW_BYTES >> 20} MB. Use a mail program.")
+    _check_raw_size(len(raw := _raw(place, found)))
     return raw, found.flags
+
+
+def _check_raw_size(size: int) -> None:
+    if size >= MAX_RAW_BYTES:
+        raise TooLarge(f"That message is over {MAX_RAW_BYTES >> 20} MB. Use a mail program.")
 
 
 async def fetch_contents(
@@ -129,6 +136,7 @@ def _is_whole(found: items.Fetched, layout: Layout, wanted: Wanted) -> bool:
     return found.header is not None and not missing
 
 
+@few_guesses()
 def _content(place: Place, found: items.Fetched, layout: Layout) -> Content:
     sections: Mapping[str, bytes] = found.sections
     if not layout.raw:

@@ -81,7 +81,7 @@ class Fetched:
 
     @property
     def gmail_id(self) -> int:
-        return number(self.items.get(b"X-GM-MSGID"))
+        return number(self.items.get(b"X-GM-MSGID"), 2**64 - 1)
 
     @property
     def structure(self) -> object:
@@ -103,8 +103,10 @@ class Fetched:
         ]
 
 
-def number(value: object) -> int:
-    return int(value) if type(value) is bytes and value.isdigit() and len(value) <= 20 else 0
+def number(value: object, most: int = 2**63 - 1) -> int:
+    """0 for anything else, also for more than RFC 9051 allows and the mirror can store."""
+    found = int(value) if type(value) is bytes and len(value) <= 20 and value.isdigit() else 0
+    return found if found <= most else 0
 
 
 def read_fetches(responses: Iterable[Response]) -> dict[int, Fetched]:

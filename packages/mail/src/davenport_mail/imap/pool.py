@@ -10,10 +10,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from davenport import Account, Lease, Unreachable, unreachable
+from davenport import Account, Lease, TooLarge, Unreachable, unreachable
 from davenport_mail.imap.login import Crowded, open_connection
 from davenport_mail.imap.protocol import Protocol
-from davenport_mail.imap.responses import ProtocolError
+from davenport_mail.imap.responses import Oversized, ProtocolError
 from davenport_mail.settings import ImapSettings
 
 MAX_CONNECTIONS = 3
@@ -67,6 +67,8 @@ class Pool:
         except OSError as error:
             await self.close_idle()  # Whatever ended this one has probably ended them too.
             raise Dropped(str(unreachable(host, error))) from None
+        except Oversized as error:
+            raise TooLarge(f"{error}. Ask for less at a time.") from None
         except ProtocolError as error:
             raise Unreachable(f"{host} does not answer as IMAP should. {error}.") from None
         finally:

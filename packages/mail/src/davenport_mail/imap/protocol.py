@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from aioimaplib import IMAP4ClientProtocol
 
 from davenport_mail.imap.commands import Command
-from davenport_mail.imap.responses import Framer, ProtocolError, Reply, Response
+from davenport_mail.imap.responses import Framer, Oversized, ProtocolError, Reply, Response
 
 SILENCE_SECONDS = 25
 MAX_EXCHANGE_BYTES = 400 << 20
@@ -94,7 +94,7 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         self._received += len(data)
         try:
             if self._received > MAX_EXCHANGE_BYTES:
-                raise ProtocolError("An answer is too large")
+                raise Oversized(MAX_EXCHANGE_BYTES)
             for response in self._framer.feed(data):
                 self._route(response)
         except ProtocolError as error:

@@ -24,6 +24,11 @@ class ProtocolError(Exception):
     """The stream is not IMAP, or is past a limit. The message quotes none of it."""
 
 
+class Oversized(ProtocolError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"The mail server's answer is larger than {limit >> 20} MB")
+
+
 class Response(NamedTuple):
     line: bytes
     """With a line feed in place of each literal."""
@@ -116,7 +121,7 @@ class Framer:
         del buffer[:start]
         self._searched = max(0, self._searched - start)
         if max(len(buffer), self._size) > MAX_RESPONSE_BYTES:
-            raise ProtocolError("A response is too large")
+            raise Oversized(MAX_RESPONSE_BYTES)
 
     def _take(self, line: bytes) -> Response | None:
         literal = line.endswith(b"}") and _LITERAL.search(line, max(0, len(line) - 16))

@@ -16,7 +16,7 @@ MAX_MESSAGES = 5_000_000
 
 _ALL = re.compile(rb" ALL ([\d:,]+)", re.IGNORECASE)
 _FLAGS = re.compile(rb"FLAGS \(([^()]*)\)", re.IGNORECASE)
-_UID = re.compile(rb"[ (]UID (\d+)", re.IGNORECASE)
+_UID = re.compile(rb"[ (]UID (\d{1,10})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class Visited:
         ranges = uid_ranges(b",".join(sets))
         if sum(map(len, ranges)) > MAX_MESSAGES:
             raise TooLarge(f"A folder may hold at most {MAX_MESSAGES:,} messages.")
-        return {*map(int, filter(bytes.isdigit, plain)), *chain(*ranges)}
+        return {*filter(None, map(number, plain)), *chain(*ranges)}
 
     @property
     def vanished(self) -> list[range]:

@@ -25,7 +25,7 @@ FlagEdits = Mapping[str, Sequence[int]]
 
 _FLAG = re.compile(r"\\(Seen|Flagged|Answered|Draft)|[^\x00-\x20\x7f-\U0010ffff(){}%*\"\\\]]{1,64}")
 _LINE_END = re.compile(rb"\r\n?|\n")
-_PLACED = re.compile(rb"(\d+) (?:([\d:,]+) )?([\d:,]+)")
+_PLACED = re.compile(rb"(\d{1,18}) (?:([\d:,]+) )?([\d:,]+)")
 _REFUSALS = {
     "TRYCREATE": NotFound,
     "NONEXISTENT": NotFound,

@@ -6,7 +6,7 @@
 import re
 from dataclasses import dataclass, field
 
-from davenport_mail.mime.encodings import decode_words
+from davenport_mail.mime.encodings import decode_words, few_guesses
 
 _MAX_SHOWN = 320
 
@@ -50,6 +50,7 @@ class Address:
         return self.key.rpartition("@")[2]
 
 
+@few_guesses()
 def parse_addresses(value: str) -> tuple[Address, ...]:
     """The mailboxes of a header, with groups flattened."""
     addresses, position = [], 0

@@ -2,12 +2,17 @@
 
 import binascii
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 
 import webencodings
 
 ENCODED_WORD = r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?="
+MAX_GUESSES = 12
 
+_guesses: ContextVar[list[str]] = ContextVar("guesses")
 _WORD = re.compile(ENCODED_WORD, re.IGNORECASE)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _FOOTER = re.compile(rb"\n[^\n]*?[^A-Za-z0-9+/=\s]")
@@ -27,9 +32,30 @@ def to_text(data: bytes, charset: str = "") -> str:
     try:
         return data.decode("utf-8-sig")  # RFC 6532 makes UTF-8 the default.
     except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
+        return _guessed(data)
 
-        return str(from_bytes(data).best() or data.decode(errors="replace"))
+
+@contextmanager
+def few_guesses() -> Iterator[None]:
+    """Guessing a charset takes milliseconds, and one message's headers can ask for it 50,000 times.
+
+    Within this block, the last of MAX_GUESSES stands for all later ones.
+    """
+    token = _guesses.set(_guesses.get([]))
+    try:
+        yield
+    finally:
+        _guesses.reset(token)
+
+
+def _guessed(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    if len(guesses := _guesses.get([])) == MAX_GUESSES:
+        return data.decode(guesses[-1], "replace").encode(errors="replace").decode()
+    best = from_bytes(data).best()
+    guesses.append(best.encoding if best else "utf-8")
+    return str(best or data.decode(errors="replace"))
 
 
 @lru_cache(maxsize=256)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote_to_bytes
 
-from davenport_mail.mime.encodings import decode_words, to_text
+from davenport_mail.mime.encodings import decode_words, few_guesses, to_text
 
 MAX_HEADER_BYTES = 256_000
 
@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"""[\s"]*+([^\s;("]*+)""")
 Fields = dict[str, list[str]]
 
 
+@few_guesses()
 def parse_fields(block: bytes) -> Fields:
     """The unfolded values by lower-case name, with encoded words left as they are."""
     fields: Fields = {}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from davenport_mail.mime.addresses import Address, parse_addresses
-from davenport_mail.mime.encodings import decode_words
+from davenport_mail.mime.encodings import decode_words, few_guesses
 from davenport_mail.mime.fields import Fields, first, parse_fields, token
 
 HEADER_FIELDS = (
@@ -48,6 +48,7 @@ def parse_headers(block: bytes) -> Headers:
     return headers_of(parse_fields(block))
 
 
+@few_guesses()
 def headers_of(fields: Fields) -> Headers:
     own_id = first(fields, "message-id")
     return Headers(

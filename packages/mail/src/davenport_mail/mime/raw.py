@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from davenport_mail.mime.encodings import few_guesses
 from davenport_mail.mime.fields import (
     MAX_HEADER_BYTES,
     Fields,
@@ -40,6 +41,7 @@ class Message:
         return headers_of(self.fields)
 
 
+@few_guesses()
 def parse_message(raw: bytes) -> Message:
     fields, content = _split(raw)
     walk = _Walk()

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.encodings import few_guesses, to_text
 from davenport_mail.mime.fields import join_parameters, split_parameters, token
 from davenport_mail.mime.layout import Layout, lay_out
 from davenport_mail.mime.parts import Allowance, Multipart, Part, child_number, leaf
 
 _BASIC_FIELDS = 7
+_SIZE_DIGITS = 18
 
 
 class MalformedStructure(ValueError):
     """The description cannot be trusted, so the message itself has to be parsed."""
 
 
+@few_guesses()
 def parse_structure(structure: object) -> Layout:
     return lay_out(_node(structure, "", Allowance()))
 
@@ -40,7 +42,10 @@ def _part(fields: Sequence[object], number: str) -> Part:
     if len(fields) < _BASIC_FIELDS:
         raise MalformedStructure
     major, minor, size = _text(fields[0]).lower(), _text(fields[1]).lower(), _text(fields[6])
-    if not (major and minor and size.isdecimal()) or major == "multipart":
+    if (
+        not (major and minor and size.isdecimal() and len(size) <= _SIZE_DIGITS)
+        or major == "multipart"
+    ):
         raise MalformedStructure
     disposition, disposition_parameters = _disposition(fields[_BASIC_FIELDS:])
     return leaf(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from davenport import TooLarge
 from davenport_mail import mime
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
@@ -55,7 +56,13 @@ class Loader:
 
     async def _load_headers(self, places: Sequence[Place]) -> int:
         wanted = _DESCRIPTION + (items.GMAIL_ID,) * (GMAIL in self.server.capabilities)
-        fetched = await fetch(self.server, dict.fromkeys(places, wanted), linger=True)
+        try:
+            fetched = await fetch(self.server, dict.fromkeys(places, wanted), linger=True)
+        except (
+            TooLarge
+        ):  # Senders decide how large headers are. Those at fault cost only themselves.
+            halves = (places[::2], places[1::2]) if len(places) > 1 else ()
+            return sum([await self._load_headers(half) for half in halves])
         fetched = {place: found for place, found in fetched.items() if found.header is not None}
         loaded = await asyncio.to_thread(_describe_all, fetched)
         for place in fetched.keys() - {message.place for message in loaded}:
