@@ -42,6 +42,10 @@ class Proxy:
         return self._asked - self._start
 
     @property
+    def still_open(self):
+        return len(self._writers)
+
+    @property
     def bytes_up(self):
         return len(self.sent)
 

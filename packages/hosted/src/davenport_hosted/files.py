@@ -5,7 +5,7 @@ import base64
 import secrets
 from dataclasses import asdict
 
-from davenport.errors import TooLarge
+from davenport.errors import NotFound, TooLarge
 from davenport.storage.files import (
     STAGED_SECONDS,
     Files,
@@ -65,6 +65,11 @@ class LinkedFiles(Files):
     async def stage(self, name: str, content: bytes, *, id: str = "") -> Staged:
         await self._charge(len(content))
         return await super().stage(name, content, id=id)
+
+    async def staged(self, id: str) -> File:
+        if any(upload["id"] == id for upload in (await self._uploads.all()).values()):
+            raise NotFound("That file is not uploaded yet. Give the person its upload_link.")
+        return await super().staged(id)
 
     async def _charge(self, size: int) -> None:
         check_size(size)

@@ -41,8 +41,11 @@ class SigningIn:
         self._by_address = Attempts(slots, FAILURES_PER_ADDRESS, WINDOW_SECONDS)
         self._by_network = Allowance(FAILURES_PER_NETWORK, WINDOW_SECONDS / FAILURES_PER_NETWORK)
 
-    async def sign_in(self, typed: str, password: str, network: str) -> str:
-        """The person's id. The first service decides; the others take the password if they can."""
+    async def sign_in(self, typed: str, password: str, extras: Login, network: str) -> str:
+        """The person's id. The first service decides, and only it gets the `extras`.
+
+        The others take the password if they can.
+        """
         address = normal_address(typed)
         id = self._shared.store.hash(address)
         first, *others = self._shared.services.values()
@@ -50,7 +53,7 @@ class SigningIn:
             # To some servers an empty password asks for an anonymous login, which succeeds.
             if address not in self._people.roster or not password.strip():
                 raise AuthFailed
-            logins: dict[str, Login] = {first.name: first.login(address, password)}
+            logins: dict[str, Login] = {first.name: {**extras, **first.login(address, password)}}
             await self._probe(id, address, first, logins[first.name])
         known = await self._people.get(id)
         stored = known.logins if known else {}
@@ -59,7 +62,6 @@ class SigningIn:
             *(self._also(id, address, password, service, stored) for service in others)
         )
         logins |= {s.name: login for s, login in zip(others, found, strict=True) if login}
-        logins[first.name] = {**stored.get(first.name, {}), **logins[first.name]}
         await self._people.sign_in(id, address, logins)
         return id
 
@@ -86,21 +88,20 @@ class SigningIn:
 
     @asynccontextmanager
     async def _attempt(self, name: str, network: str) -> AsyncIterator[None]:
-        """Only refusals count against the limits."""
+        """Any failure counts against the network, and all but an outage against the name."""
         started = time.monotonic()
         if not self._by_network.take(network) or not (slot := await self._by_address.begin(name)):
             raise Throttled("There were too many failed attempts. Try again in 15 minutes.")
-        refused = False
         try:
             yield
         except AuthFailed:
-            refused = True
             await asyncio.sleep(started + REFUSAL_SECONDS - time.monotonic())
             raise
-        finally:
-            if not refused:
-                self._by_network.refund(network)
-                await self._by_address.forgive(slot)
+        except Unreachable:
+            await self._by_address.forgive(slot)
+            raise
+        self._by_network.refund(network)
+        await self._by_address.forgive(slot)
 
     async def _probe(self, id: str, address: str, service: Service, login: Login) -> None:
         """Raises unless the server accepted this login just now."""

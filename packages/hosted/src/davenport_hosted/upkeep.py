@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 ROUND_SECONDS = 60.0
 _JOB_SECONDS = 300
 _JOBS_AT_ONCE = 4
+_UNATTENDED = ("mail_mark", "mail_draft")
+"""The narrow grant: core refuses a job's change that acts as any other tool."""
 
 
 async def keep_up(deployment: Deployment) -> None:
@@ -54,8 +56,8 @@ async def clear_away(deployment: Deployment) -> None:
 
 
 async def _run_if_due(deployment: Deployment, whole: Context, provider: Provider, job: Job) -> None:
-    # The narrow grant: one provider, no tool, and only the view that the job takes of it.
-    context = replace(whole, catalog=replace(whole.catalog, providers=[provider], tools={}))
+    granted = whole.catalog.narrowed(lambda tool: tool.name in _UNATTENDED)
+    context = replace(whole, catalog=replace(granted, providers=[provider]))
     name, seconds = f"{provider.name}-{job.run.__name__}", deployment.settings.rule_seconds
     try:
         if await whole.workspace.records("jobs").claim(name, seconds=seconds or job.seconds):

@@ -32,6 +32,11 @@ class Shared:
     """None on one machine, where files serve as locks."""
 
     @property
+    def first_service(self) -> Service:
+        """The one that signing in is checked against."""
+        return next(iter(self.services.values()))
+
+    @property
     def people_folder(self) -> Path:
         return self.config.home.cache / "people"
 

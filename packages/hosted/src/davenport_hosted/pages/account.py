@@ -70,8 +70,7 @@ async def change_service(visit: Visit) -> Response:
     name, password = visit.field("login").strip(), visit.field("password")
     if not (name and password.strip()):
         return await show(visit, "Give both a login and a password.", 400)
-    extras = {field: visit.field(field) for field in service.extra_secrets if visit.field(field)}
-    login = service.login(name, password) | extras
+    login = service.login(name, password) | visit.filled(service.extra_secrets)
     try:
         await deployment.signing_in.connect(person, service, login, network_of(visit.request))
     except DavenportError as error:

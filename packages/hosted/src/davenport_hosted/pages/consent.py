@@ -25,9 +25,11 @@ class ConsentPage:
             return see_other(self.authority.deny(application))
         deployment, person = visit.deployment, visit.person
         ticked = visit.form.getlist("scope")
-        offered = (scope.name for scope in _offered(visit, application))
-        if not (scopes := deployment.scopes.completed(n for n in offered if n in ticked)):
+        scopes = [scope.name for scope in _offered(visit, application) if scope.name in ticked]
+        if not scopes:
             return _page(visit, application, "Choose at least one thing to allow, or deny.")
+        if scopes != deployment.scopes.completed(scopes):
+            return _page(visit, application, "What it may change, it must also be allowed to read.")
         if visit.field("unattended"):
             await deployment.people.set_unattended(person.id, True)
         return see_other(await self.authority.allow(application, person.id, scopes))
@@ -54,8 +56,10 @@ def _page(visit: Visit, application: Application, problem: str = "") -> Response
         form_action=f"'self' https: {application.params.redirect_uri.scheme}:",
         application=application,
         offered=offered,
+        ticked=visit.form.getlist("scope") if problem else visit.deployment.scopes.default,
         unconnected=visit.deployment.shared.services.keys() - person.logins.keys(),
         offer_rules=not person.unattended and visit.deployment.scopes.allow_rules(offered),
+        unattended=visit.field("unattended") or not problem,
         sign_out=f"/sign-out?{urlencode({'next': here})}",
         problem=problem,
     )

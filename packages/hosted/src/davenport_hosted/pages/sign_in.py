@@ -5,7 +5,7 @@ import secrets
 
 from starlette.responses import Response
 
-from davenport.errors import AuthFailed, DavenportError, Unreachable
+from davenport.errors import AuthFailed, ConfigError, DavenportError, NotConfigured, Unreachable
 from davenport_hosted.limits import network_of
 from davenport_hosted.pages.site import Guest, Visit, see_other
 from davenport_hosted.signing_in import Throttled
@@ -24,9 +24,10 @@ async def show(guest: Guest) -> Response:
 
 async def submit(guest: Guest) -> Response:
     site, network = guest.site, network_of(guest.request)
+    extras = guest.filled(guest.deployment.shared.first_service.extra_secrets)
     try:
         person = await guest.deployment.signing_in.sign_in(
-            guest.field("address"), guest.field("password"), network
+            guest.field("address"), guest.field("password"), extras, network
         )
     except DavenportError as error:
         return _page(guest, *failure(error))
@@ -44,6 +45,8 @@ def failure(error: DavenportError) -> tuple[str, int]:
     """Why a login was not taken, for a person, and the status for it."""
     if isinstance(error, AuthFailed):
         return "That login was not accepted. Check it, and that you have access here.", 401
+    if isinstance(error, NotConfigured) and not isinstance(error, ConfigError):
+        return "This account needs its master password too.", 400
     if isinstance(error, Throttled):
         return str(error), 429
     return str(error), 502 if isinstance(error, Unreachable) else 400
@@ -55,12 +58,12 @@ def _next(guest: Guest) -> str:
 
 
 def _page(guest: Guest, problem: str = "", status: int = 200) -> Response:
-    services = list(guest.deployment.shared.services.values())
+    shared = guest.deployment.shared
     return guest.render(
         "sign_in.html",
         status=status,
         problem=problem,
         typed=guest.field("address"),
-        hosts=list(dict.fromkeys(service.host for service in services)),
-        help=services[0].preset.password_help if services[0].preset else "",
+        hosts=list(dict.fromkeys(service.host for service in shared.services.values())),
+        first=shared.first_service,
     )

@@ -6,7 +6,7 @@ form carries a signature of it.
 
 import hmac
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -48,6 +48,9 @@ class Guest:
 
     def field(self, name: str) -> str:
         return str(self.form.get(name, ""))
+
+    def filled(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: value for name in names if (value := self.field(name))}
 
     def render(self, template: str, **values: Any) -> Response:
         return self.site.pages.render(template, signature=self.signature, **values)
