@@ -1,9 +1,12 @@
 import json
+import os
+import subprocess
 
 import pytest
 from typer.testing import CliRunner
 
 from davenport.cli import app
+from tests.support.client import command
 
 
 @pytest.fixture
@@ -39,3 +42,16 @@ def test_a_failure_is_explained_on_stderr(run, arguments, cause):
     ended = run(*arguments)
     assert (ended.exit_code, ended.stdout) == (1, "")
     assert cause in ended.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(("typed", "status"), [(b"y\n", "done"), (b"\n", "declined")])
+def test_call_asks_on_a_terminal(install, typed, status):
+    install("notes")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, typed)
+    edit = [command(), "call", "notes_edit", '{"name": "a", "text": "b"}', "--json"]
+    printed = subprocess.check_output(edit, stdin=terminal, stderr=terminal)
+    shown = os.read(keyboard, 1000)
+    os.close(keyboard), os.close(terminal)
+    assert (json.loads(printed)["status"], b"Change 1 note?" in shown) == (status, True)

@@ -135,3 +135,19 @@ async def test_a_revealed_secret_is_exact_and_then_refused_elsewhere(notes, home
     async with connect() as d:
         assert (await d.error("undo", change_id=secret)).code == "forbidden"
     assert not any(b"w0rd" in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+async def test_a_dialogs_answer_counts_once_and_only_with_its_own_state(notes):
+    """In the newer generation the client carries the state, and could send it again."""
+    yes = {"confirm": ElicitResult(action="accept")}
+    async with connect(dialog=Dialog()) as d:
+
+        async def reveal(**carried):
+            return await d.client.session.call_tool(
+                "notes_reveal", {"name": "todo"}, allow_input_required=True, **carried
+            )
+
+        state = (await reveal(input_responses=yes)).request_state
+        assert (await reveal(input_responses=yes, request_state=state[:-1] + "0")).is_error
+        assert "milk" in (await reveal(input_responses=yes, request_state=state)).content[0].text
+        assert (await reveal(input_responses=yes, request_state=state)).is_error
