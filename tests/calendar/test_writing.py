@@ -219,6 +219,7 @@ async def test_an_approval_is_void_once_someone_else_changed_the_event(radicale)
     async with session(radicale) as davenport:
         [id] = await ids(davenport)
         asked = await davenport.call("calendar_delete", id=id)
+        assert "warnings" not in asked
         radicale.client.store(url, event("Theirs", "20370303T100000", uid="one"))
         await davenport.raw("calendar_delete", id=id, confirm_token=asked["confirm_token"])
     assert "SUMMARY:Theirs" in stored(radicale)

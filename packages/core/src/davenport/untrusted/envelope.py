@@ -62,12 +62,18 @@ def present(data: Mapping[str, Any], source: str, *, card: bool = False) -> Pres
     return Presented(structured, outer.around_each_line(text) if card else outer.around(text))
 
 
+def quoted(text: str) -> str:
+    """A name or a server's words, for the end of an error message, which is then fenced."""
+    return f"“{one_line(text, LONG_TEXT)}”"
+
+
 def present_error(message: str) -> str:
-    """Error text that may quote a server: one clean line, fenced if it reads like an attack."""
+    """One clean line, fenced from its first quotation on, or whole if it reads like an attack."""
     line = one_line(message, _MAX_ERROR)
     if shapes := sorted({shape for shape, _ in scan([line])}):
         return f"{NOTICE} Warnings: {', '.join(shapes)}. {Fence.draw().around(line)}"
-    return line
+    own, quote, rest = line.partition("“")
+    return f"{own}{Fence.draw().around(quote + rest)} {NOTICE}" if quote else line
 
 
 class _Walk:
@@ -77,7 +83,8 @@ class _Walk:
         self.fence = Fence.draw()
         self.risky_exact: set[str] = set()
         self._enclose = self.fence.around_each_line if card else self.fence.around
-        self._keys: dict[str, str] = {}
+        # In a text this word is a sign of coercion; as a field's name it is Davenport's own.
+        self._keys = {"confirm_token": "confirm_token"}
         self._texts: list[str] = []
         self._owners: list[object] = []
         self._concealers: list[object] = []
