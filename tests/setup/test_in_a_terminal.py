@@ -60,7 +60,7 @@ def test_an_address_and_a_password_lead_to_a_briefing(
     screen = terminal("setup", "--ca-file", sam.ca_file)
     screen.answer("Your mail address", f"  {sam.address.upper()} ")
     screen.see(r"Sign in at these servers\?")
-    assert f"{sam.imap}  (SRV record)" in screen.shown
+    assert f"{sam.imap}  (SRV record; this host is outside {DOMAIN})" in screen.shown
     assert f"https://dav.{DOMAIN}/dav/  (.well-known address)" in screen.shown
     assert domain.credentials_seen == []
     screen.sendline()
@@ -150,4 +150,8 @@ def test_a_known_provider_is_shown_with_no_look_up_and_ctrl_c_saves_nothing(doma
     assert "imap.mail.me.com:993  (iCloud)" in screen.shown
     assert "https://account.apple.com" in screen.shown
     assert "Traceback" not in screen.shown
-    assert (domain.dns.asked, list(home.iterdir())) == ([], [])
+    assert (domain.dns.asked, list(home.glob("config*")), list(home.glob("secrets"))) == (
+        [],
+        [],
+        [],
+    )

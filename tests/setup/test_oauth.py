@@ -5,6 +5,7 @@ import time
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 import keyring
 import pytest
 from keyring.backends import null
@@ -83,6 +84,23 @@ def test_a_declined_consent_and_a_wrong_client_secret_are_named(set_up, domain, 
     domain.authority.declines = True
     assert "access was declined" in set_up(code=1)
     assert not (home / "config.toml").exists()
+
+
+def test_a_person_is_told_where_to_get_a_client_and_asked_for_it(sam, domain, terminal, saved):
+    screen = terminal(
+        *("setup", sam.address, "--preset", "google", "--imap", sam.imap, "--no-sync"),
+        *("--skip", "calendar,contacts", "--ca-file", sam.ca_file, "--secret-files"),
+        *("--authorize-url", AUTHORIZE_URL, "--token-url", TOKEN_URL),
+    )
+    screen.answer("Sign in at these servers")
+    screen.see("console.cloud.google.com")
+    screen.answer("OAuth client id", CLIENT_ID)
+    screen.answer("OAuth client secret", CLIENT_SECRET)
+    query = screen.see(r"/authorize\?(\S+)\s")[1]
+    httpx.get(domain.authority.authorize(dict(parse_qsl(query))), trust_env=False)
+    assert screen.end() == 0, screen.shown
+    assert CLIENT_SECRET not in screen.shown
+    assert saved()["accounts"]["home"]["mail"]["oauth_client_id"] == CLIENT_ID
 
 
 def test_a_return_with_another_state_is_ignored(set_up, browser):

@@ -157,6 +157,32 @@ def test_with_no_keyring_the_persons_own_file_is_named_and_nothing_is_copied(
     assert not on_disk(PASSWORD)
 
 
+def test_secret_files_make_an_account_that_works_without_the_keyring(sam, run, call, secrets):
+    run("setup", *sam.script, "--carddav", sam.dav.url, "--secret-files")
+    sam.password_file.unlink()
+    assert secrets == {}
+    keyring.set_keyring(null.Keyring())
+    assert call("contacts_list")["count"] == 0
+
+
+def test_a_lost_key_stops_setup_before_a_password_is_sent(sam, domain, run, secrets):
+    run("setup", *sam.script, "--imap", sam.imap, "--no-sync")
+    secrets.clear()
+    assert "forget --all" in run("setup", *sam.script, "--caldav", f"dav.{DOMAIN}/dav/", code=1)
+    assert domain.credentials_seen == []
+
+
+def test_a_home_that_cannot_be_made_is_named(sam, run, monkeypatch):
+    monkeypatch.setenv("DAVENPORT_HOME", str(sam.password_file))
+    told = run("setup", *sam.script, "--imap", sam.imap, code=1)
+    assert f"{sam.password_file} cannot be used" in told
+
+
+def test_a_file_pasted_from_a_web_page_is_explained(run, home):
+    (home / "config.toml").write_text('timezone =\xa0"UTC"', "utf-8")
+    assert "no-break spaces" in run("setup", "sam@icloud.com", code=1)
+
+
 def test_a_vault_is_added_only_when_asked_for(domain, sam, run, saved, tmp_path):
     with VaultServer() as vault:
         domain.vault, user = vault, vault.add_user("sam", "correct horse battery")

@@ -28,6 +28,11 @@ def explaining(extra: str = "") -> Iterator[None]:
     except DavenportError as error:
         typer.echo(f"davenport: {clean(str(error))}", err=True)
         raise typer.Exit(1) from None
+    except OSError as error:
+        if not error.filename:
+            raise
+        typer.echo(f"davenport: {error.filename} cannot be used: {error.strerror}.", err=True)
+        raise typer.Exit(1) from None
 
 
 def with_context(work: Callable[[Context], Awaitable[T]]) -> T:

@@ -135,10 +135,13 @@ def read_secret(path: Path, name: str) -> str:
 def read_file(path: Path) -> Table:
     if not path.exists():
         return {}
+    text = read_text(path, str(path))
     try:
-        return tomllib.loads(read_text(path, str(path)))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = "Put text in straight quotes, and a Windows path in 'single' ones."
+        if "\xa0" in text:
+            hint = f"It has no-break spaces, as web pages do: type the spaces anew. {hint}"
         raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
 
 

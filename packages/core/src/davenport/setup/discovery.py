@@ -93,10 +93,9 @@ class Discovery:
         return list(autoconfig.servers(answer.content, self.address))
 
     async def _mail_by_srv(self, service: str) -> list[Server]:
+        tls = _MAIL_RECORDS[service]
         return [
-            Server(
-                "mail", {"host": host, "port": port, "tls": _MAIL_RECORDS[service]}, "SRV record"
-            )
+            Server("mail", {"host": host, "port": port, "tls": tls}, self._srv_source(host))
             for host, port in await self._targets(f"_{service}._tcp")
         ]
 
@@ -108,8 +107,13 @@ class Discovery:
         notes = [text for record in await self._ask(label, "TXT") for text in record.strings]
         paths = (note[5:].decode(errors="replace") for note in notes if note[:6] == b"path=/")
         origin = f"https://{host}" if port == 443 else f"https://{host}:{port}"
-        server = Server(provider, {"url": origin + next(paths, "/")}, "SRV record")
+        server = Server(provider, {"url": origin + next(paths, "/")}, self._srv_source(host))
         return [await self.located(server)] if self.usable(server) else []
+
+    def _srv_source(self, host: str) -> str:
+        """DNS can be forged, and only a host inside the domain proves itself by its certificate."""
+        inside = f".{host}".endswith(f".{self.address.domain}")
+        return "SRV record" if inside else f"SRV record; this host is outside {self.address.domain}"
 
     async def _dav_by_well_known(self, provider: str) -> list[Server]:
         url = await self._well_known(f"https://{self.address.domain}", provider)

@@ -32,17 +32,12 @@ def redact(text: str, home: Home, accounts: Sequence[AccountConfig]) -> str:
     hidden = {str(home.config): "<config>", str(home.state): "<state>", str(home.cache): "<cache>"}
     if Path.home().parent != Path.home():
         hidden.setdefault(str(Path.home()), "~")
-    public = _public_hosts()
+    # A host that is just called `mail` tells nothing, and hiding that word would garble the text.
+    public = _public_hosts() | {account.provider for account in accounts}
     for settings in (account.settings for account in accounts if account.settings):
         for host in map(_host, (settings.server, settings.oauth_token_url or "")):
             if host and host not in public and not is_loopback(host):
                 hidden[host] = "<host>"
     names = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
-    # A host on a local network may be called `mail`, which is hidden only where a port follows.
-    pattern = rf"(?<![\w.-])({names})(?![\w-])"
-
-    def hide(found: re.Match[str]) -> str:
-        is_word = found[0].isalpha() and not text.startswith(":", found.end()) and found.start() > 0
-        return found[0] if is_word else hidden[found[0]]
-
-    return _ADDRESS.sub("<address>", re.sub(pattern, hide, text))
+    found = re.compile(rf"(?<![\w.-])({names})(?![\w-])")
+    return found.sub(lambda name: hidden[name[0]], _ADDRESS.sub("<address>", text))

@@ -45,7 +45,7 @@ class SecretStore:
         own = {
             given[name].strip(): path
             for name, path in paths.items()
-            if path.is_file() and not path.is_relative_to("/dev")
+            if path.is_file() and not (options.secret_files or path.is_relative_to("/dev"))
         }
         has_keyring = not options.secret_files and keychain.works()
         may_write = options.secret_files

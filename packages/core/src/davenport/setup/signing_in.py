@@ -128,7 +128,7 @@ class SigningIn:
             _report_failure(service, outcome)
             if outcome.stage == "login" and not self.trial.further_secrets(service):
                 question = f"Password for {service.settings.endpoint} (Enter to leave it out)"
-                if not (password := terminal.secret(question, "", optional=True).strip()):
+                if not (password := _tidy(terminal.secret(question, "", optional=True))):
                     return
                 login = terminal.ask("User name", "--user", str, default=logins[0])
                 logins = logins if login == logins[0] else [login]
@@ -150,7 +150,7 @@ class SigningIn:
         say()
         explain(server.preset.password_help if server.preset else _APP_PASSWORD)
         question = f"Password for {self.plan.logins(server)[0]}"
-        return self.plan.terminal.secret(question, flag_for("password")).strip()
+        return _tidy(self.plan.terminal.secret(question, flag_for("password")))
 
     def _try_logins(
         self, server: Server, logins: Sequence[str], password: str
@@ -193,6 +193,11 @@ class SigningIn:
         _report_failure(service, outcome)
         if not self.plan.terminal.interactive:
             raise NotConfigured(f"Nothing was saved. Mend that, or leave it out: --skip {name}")
+
+
+def _tidy(pasted: str) -> str:
+    """Web pages show app passwords in groups, with no-break spaces. RFC 8265 maps them too."""
+    return pasted.strip().replace("\xa0", " ")
 
 
 def _report(provider: str, text: str) -> None:

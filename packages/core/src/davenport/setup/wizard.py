@@ -29,6 +29,7 @@ from davenport.setup.servers import Address, Server
 from davenport.setup.signing_in import SigningIn
 from davenport.setup.terminal import Terminal, explain, say
 from davenport.setup.trial import Service, Trial
+from davenport.storage.key import load_key
 
 _NAME = re.compile(r"[\w.-]{1,32}")
 
@@ -50,6 +51,9 @@ def add_account(plugins: Plugins, options: Options) -> Config:
     servers = _shown(plan, trial)
     terminal.confirm("Sign in at these servers?", default=True)
     store = SecretStore.open(config.home, terminal, options, given)
+    # A lost key is told now. A new one goes where the secrets go, for the same programs to reach.
+    given_key = config.general.key.get_secret_value() if config.general.key else None
+    load_key(config.home, given_key, keyring=store.has_keyring)
     if not (services := SigningIn(plan, trial, given).run(servers)):
         raise NotConfigured("No service worked, so nothing was saved.")
 

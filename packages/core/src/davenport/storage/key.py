@@ -55,7 +55,7 @@ _WHERE = {
 }
 
 
-def load_key(home: Home, given: str | None) -> Key:
+def load_key(home: Home, given: str | None, *, keyring: bool = True) -> Key:
     """The home's key. Only the very first use makes one; a key that is out of reach is an error."""
     from filelock import FileLock
 
@@ -63,7 +63,7 @@ def load_key(home: Home, given: str | None) -> Key:
     if not note.exists():
         with FileLock(private_folder(home.locks) / "key"):
             if not note.exists():
-                write_private(note, json.dumps(_create(home, given)).encode())
+                write_private(note, json.dumps(_create(home, given, keyring)).encode())
     record = _record(home)
     text = given or _stored(home, record)
     if text and hmac.compare_digest(Key.from_text(text).sign("check"), record["check"]):
@@ -103,12 +103,12 @@ def _record(home: Home) -> dict[str, str]:
         ) from None
 
 
-def _create(home: Home, given: str | None) -> dict[str, str]:
+def _create(home: Home, given: str | None, keyring: bool) -> dict[str, str]:
     text, entry = given or secrets.token_urlsafe(32), f"key:{secrets.token_hex(4)}"
     record = {"check": Key.from_text(text).sign("check")}
     if given:
         return record | {"source": "environment"}
-    if keychain.write(entry, text):
+    if keyring and keychain.write(entry, text):
         return record | {"source": "keyring", "entry": entry}
     write_private(home.config / "key", text.encode())
     return record | {"source": "file"}
