@@ -34,7 +34,7 @@ async def test_without_mail_a_dav_server_decides(start, browser_at, radicale):
 
 
 async def test_an_encrypted_vault_alone_asks_for_its_passphrase(start, browser_at, vault):
-    user = vault.add_user("sam", passphrase=" two words ")
+    user = vault.add_user("sam", passphrase=" a few more words ")
     browser = await browser_at(await start(vault.settings | {"DAVENPORT_ALLOWED_USERS": "sam"}))
     assert (await browser.sign_in("sam", "wrong")).status_code == 401
     page = await browser.sign_in("sam", user.app_password)
