@@ -7,6 +7,9 @@ from contextlib import suppress
 
 from davenport.errors import DavenportError
 
+# httpx loads its own command line, with rich and pygments, unless that cannot be imported.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
 
 def main() -> None:
     if sys.argv[1:] == ["serve"]:

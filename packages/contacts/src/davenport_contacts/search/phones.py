@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
-import phonenumbers
-
 MAX_DIGITS = 20
 
 _EXTENSION = re.compile(r"(?<=\d)[\s)]*((?:[;,#]|(?:x|ext|p|w)[.=: ]*\d).*)", re.IGNORECASE)
@@ -58,6 +56,8 @@ class Number:
 @cache
 def _trunk(country: str) -> str | None:
     """What is dialled before a national number, without zeros. None if there is no such code."""
+    import phonenumbers  # Most searches are for a name, and should not wait for this.
+
     if int(country) not in phonenumbers.COUNTRY_CODE_TO_REGION_CODE:
         return None
     region = phonenumbers.region_code_for_country_code(int(country))

@@ -2,10 +2,10 @@
 
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from davenport.storage.key import Key
 from davenport.storage.tables import place, records
@@ -46,7 +46,7 @@ class RecordTable:
             "value": self.key.seal(value, place(records.c.value, person, kind, name)),
             "expires": None if seconds is None else now + seconds,
         }
-        dialect = sqlite if db.dialect.name == "sqlite" else postgresql
+        dialect = import_module(f"sqlalchemy.dialects.{db.dialect.name}")  # Only the one in use.
         upsert = (
             dialect.insert(records)
             .values(person=person, kind=kind, name=name, created=now, **content)
