@@ -11,6 +11,8 @@ from benchmarks.contenders import install_peers, seated
 from benchmarks.race import note, race
 from benchmarks.report import all_right, report
 from benchmarks.stage import staged
+from benchmarks.wide import CHANNELS, WORLDS, survey
+from benchmarks.wide_report import failures, wide_report
 from benchmarks.world import SIZES
 from tests.servers.base import Unavailable
 
@@ -23,6 +25,7 @@ def peers(options):
         install_peers(installed)
         note("seeding the servers")
         with staged(SIZES["standard"]) as stage, seated(stage, installed) as seats:
+            stage.seed()
             results = race(stage, seats, options.repeats, options.first_repeats)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))
@@ -30,6 +33,15 @@ def peers(options):
         options.chart.write_text(chart(results))
     print(report(results))
     return all_right(results)
+
+
+def wide(options):
+    """Time every tool over stdio, HTTP and `davenport call`, on accounts of several sizes."""
+    results = {world: survey(world, options.channels) for world in options.worlds}
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1))
+    print(wide_report(results))
+    return not failures(results)
 
 
 def main():
@@ -41,7 +53,12 @@ def main():
     racing.add_argument("--repeats", type=int, default=15, help="of each warm call")
     racing.add_argument("--first-repeats", type=int, default=3, help="of each first call")
     racing.add_argument("--chart", type=Path, help="write an SVG here")
-    racing.add_argument("--json", type=Path, help="write every figure here")
+    widening = modes.add_parser("wide", help=wide.__doc__)
+    widening.set_defaults(run=wide)
+    widening.add_argument("--worlds", nargs="+", choices=WORLDS, default=WORLDS)
+    widening.add_argument("--channels", nargs="+", choices=CHANNELS, default=CHANNELS)
+    for mode in (racing, widening):
+        mode.add_argument("--json", type=Path, help="write every figure here")
     options = parser.parse_args()
     try:
         sys.exit(0 if options.run(options) else "Davenport gave a wrong answer.")

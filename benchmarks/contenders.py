@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from benchmarks.session import Answer, Session, cpu_seconds
+from benchmarks.session import Answer, Session
 from benchmarks.wire import Wire
 from benchmarks.world.agenda import ZONE
 from tests.servers.base import HOST, PASSWORD, Unavailable
@@ -182,14 +182,14 @@ class Seat:
     def time(self, session, tool, arguments):
         for wire in self._wires:
             wire.reset()
-        cpu, began = cpu_seconds(session.process.pid), time.perf_counter()
+        cpu, began = session.cpu_seconds(), time.perf_counter()
         answer = session.call(tool, arguments)
         seconds = time.perf_counter() - began
         return Sample(
             answer,
             ms=1000 * seconds,
             own_ms=1000 * (seconds - max(wire.waited for wire in self._wires)),
-            cpu_ms=1000 * (cpu_seconds(session.process.pid) - cpu),
+            cpu_ms=1000 * (session.cpu_seconds() - cpu),
             round_trips=max(wire.round_trips for wire in self._wires),
             kilobytes=sum(wire.bytes_down for wire in self._wires) / 1000,
         )

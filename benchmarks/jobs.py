@@ -277,38 +277,35 @@ def _create(stage):
     return Job("create an event, with clashes", "calendar", calls, is_right)
 
 
-def freshness_probes(stage):
-    """Another program adds an item. Each job is right only if the next read shows it."""
+def reads_after_a_change(stage):
+    """Pairs of what another program does, and the read that is right only if it shows that."""
     chance, world = Random(0), stage.world
-    person = Person("Ottilie", "Newcomer", "Summit")
-    letter = world.mailbox.letter(world.size.messages + 1, person, "Just arrived.")
-    event = Event("newcomer", "Meet the newcomer", world.agenda.monday + 7 * _HOUR)
+
+    def person(number):
+        return Person("Ottilie", f"Newcomer{number:03}", "Summit")
+
+    def add_mail(number):
+        uid = world.size.messages + 1 + number
+        stage.mail.client.add(world.mailbox.letter(uid, person(number), "Just arrived.").data)
+
+    def add_card(number):
+        stage.dav.client.add_card(card(chance, person(number)))
+
+    def add_event(number):
+        start = world.agenda.monday + 7 * _HOUR
+        stage.dav.client.add_event(Event(person(number).uid, person(number).name, start).data)
+
+    def shows(text, number):
+        return person(number).name in text
+
     newest = {
-        "cf": _cf("list_emails"),
-        "ep": call("mail_search_messages"),
-        US: call("mail_find", folder="inbox"),
+        "cf": _cf("list_emails", pageSize=25),
+        "ep": call("mail_search_messages", limit=25),
+        US: call("mail_find", folder="inbox", limit=25),
     }
+    search, agenda = _contact_searches("Ottilie"), _weeks_agenda(world.agenda)
     return [
-        (
-            lambda: stage.mail.client.add(letter.data),
-            _read("new mail", "mail", lambda text: letter.subject in text, **newest),
-        ),
-        (
-            lambda: stage.dav.client.add_card(card(chance, person)),
-            _read(
-                "a new card",
-                "contacts",
-                lambda text: person.address in text,
-                **_contact_searches(person.family),
-            ),
-        ),
-        (
-            lambda: stage.dav.client.add_event(event.data),
-            _read(
-                "a new event",
-                "calendar",
-                lambda text: event.summary in text,
-                **_weeks_agenda(world.agenda),
-            ),
-        ),
+        (add_mail, Job("newest 25, after new mail", "mail", lambda _: newest, shows)),
+        (add_card, Job("search, after a new card", "contacts", lambda _: search, shows)),
+        (add_event, Job("agenda, after a new event", "calendar", lambda _: agenda, shows)),
     ]

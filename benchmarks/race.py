@@ -32,16 +32,20 @@ def race(stage, seats, repeats, first_repeats):
     with ours.start() as davenport:
         reads = jobs.reads(stage.world, davenport)
         writes = jobs.writes(stage, davenport)
+        # Only the first write ever loads Alembic, to make the state database.
+        davenport.call("mail_stage_attachment", {"name": "first.txt", "content": "A first write."})
     results = {"start": _starts(ours)}
     results["first"] = {job.name: _first_calls(stage, seats, job, first_repeats) for job in reads}
     with ExitStack() as stack:
         sessions = {name: stack.enter_context(seat.start()) for name, seat in seats.items()}
-        results["reads"] = {job.name: warm(seats, sessions, job, repeats) for job in reads}
-        stale = _stale(seats, sessions, jobs.freshness_probes(stage))
-        for job in reads:
-            for name, figures in results["reads"][job.name].items():
-                figures["stale"] = (name, job.service) in stale
-        results["writes"] = {job.name: warm(seats, sessions, job, repeats) for job in writes}
+        results["reads"] = {job.name: _warm(seats, sessions, job, repeats) for job in reads}
+        results["changed"] = {}
+        for change, probe in jobs.reads_after_a_change(stage):
+            results["changed"][probe.name] = fresh = _after(change, seats, sessions, probe)
+            for job in (job for job in reads if job.service == probe.service):
+                for name, figures in results["reads"][job.name].items():
+                    figures["stale"] = not fresh[name]["right"]
+        results["writes"] = {job.name: _warm(seats, sessions, job, repeats) for job in writes}
         assert sessions[US].call("passwords_search", {"query": "user7@"}).data["count"] == 1
         results["servers"] = {name: _footprint(session) for name, session in sessions.items()}
     with ours.start(DAVENPORT_ALLOW_TOOLS="essential") as essential:
@@ -53,7 +57,7 @@ def note(doing):
     print(f"{time.strftime('%X')} {doing}", file=sys.stderr, flush=True)
 
 
-def warm(seats, sessions, job, repeats):
+def _warm(seats, sessions, job, repeats):
     """The first turn warms up, and is checked but not timed."""
     note(job.name)
     names = list(job.calls(0))
@@ -78,7 +82,7 @@ def _first_calls(stage, seats, job, repeats):
             with seat.start(stage.new_home() if entry == "empty" else None) as session:
                 tried[entry].append(_try(seat, session, job, 0))
             stage.dav.server.wait_until_idle()
-    return {entry: _summary(job, entry, tries) for entry, tries in tried.items() if tries}
+    return {entry: _summary(job, entry, tries) for entry, tries in tried.items()}
 
 
 def _try(seat, session, job, number):
@@ -96,21 +100,19 @@ def _summary(job, name, tries, skip=0):
         "tokens": median(tokens(sample.answer.text) for sample in samples),
         "samples": len(samples),
         "right": not wrong,
+        "complete": all(sample.answer.data.get("complete", True) for sample in samples),
     }
 
 
-def _stale(seats, sessions, probes):
-    """Who, for which service, misses what another program has just added."""
-    stale = set()
-    for change, job in probes:
-        for name in job.calls(0):
-            _try(seats[name], sessions[name], job, 0)
-        change()
-        for name in job.calls(0):
-            if not _try(seats[name], sessions[name], job, 0)[1]:
-                note(f"{name} misses {job.name}")
-                stale.add((name, job.service))
-    return stale
+def _after(change, seats, sessions, job):
+    """Each timed call follows a change of its own, and that follows a call."""
+    note(job.name)
+    tried = {name: [] for name in job.calls(0)}
+    for number, name in enumerate([*tried] * _LEAST_TURNS):
+        _try(seats[name], sessions[name], job, number)
+        change(number)
+        tried[name].append(_try(seats[name], sessions[name], job, number))
+    return {name: _summary(job, name, tries) for name, tries in tried.items()}
 
 
 def _starts(seat):

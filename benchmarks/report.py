@@ -46,13 +46,13 @@ class Match:
 
 
 def matches(jobs, entry=US):
-    return [Match(job, entries[entry], entries) for job, entries in jobs.items() if entries]
+    return [Match(job, entries[entry], entries) for job, entries in jobs.items()]
 
 
 def all_right(results):
     return all(
         _is_correct(entries[entry])
-        for part in ("reads", "writes", "first")
+        for part in ("reads", "changed", "writes", "first")
         for entries in results[part].values()
         for entry in entries.keys() & {US, "empty"}
     )
@@ -75,6 +75,7 @@ def report(results):
     parts = {
         "Targets": table(["What", "Target", "Measured", "Met"], _targets(results)),
         "Warm reads": _reads(matches(results["reads"])),
+        "Reads after another program's change": _reads(matches(results["changed"])),
         "Writes": _writes(matches(results["writes"])),
         "First calls": _firsts(results["first"]),
         "Tokens of the reads": _tokens(matches(results["reads"])),
@@ -97,7 +98,7 @@ def _targets(results):
 
     def each_of(what, target, jobs, holds):
         count = sum(each.ours["right"] and holds(each) for each in jobs)
-        return what, target, f"{count} of {len(jobs)}", bool(jobs) and count == len(jobs)
+        return what, target, f"{count} of {len(jobs)}", count == len(jobs)
 
     def in_tokens(what, most, listed):
         measured = f"{listed['tokens']:,} for {listed['tools']} tools"
@@ -169,7 +170,8 @@ def _writes(writes):
 
 def _firsts(jobs):
     def against(match):
-        return f"{_ms(match.ours)} ({1 / match.speedup:.2f}x)"
+        unsure = "" if match.ours["complete"] else ", `complete: false`"
+        return f"{_ms(match.ours)} ({1 / match.speedup:.2f}x{unsure})"
 
     pairs = zip(matches(jobs), matches(jobs, "empty"), strict=True)
     rows = [

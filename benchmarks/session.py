@@ -32,7 +32,7 @@ class Answer:
 
 
 class Caller:
-    """Subclasses define `request(method, params)`."""
+    """Subclasses define `cpu_seconds()`, and `request(method, params)` or `_call`."""
 
     def call(self, tool, arguments):
         """A call that asks for confirmation gets it at once, by a second call with the token."""
@@ -65,6 +65,14 @@ class Session(Caller):
         self._send({"method": "notifications/initialized"})
         self.tools = self.request("tools/list", {})["result"]["tools"]
         self.start_seconds = time.perf_counter() - began
+
+    def cpu_seconds(self):
+        return cpu_seconds(self.process.pid)
+
+    def begin(self, tool, arguments):
+        """Make a call whose answer nobody waits for."""
+        params = {"name": tool, "arguments": arguments}
+        self._send({"id": next(self._ids), "method": "tools/call", "params": params})
 
     def request(self, method, params):
         watchdog = Timer(PATIENCE_SECONDS, self.process.kill)

@@ -1,4 +1,4 @@
-"""The servers, seeded with a world."""
+"""The servers, and the world to seed them with."""
 
 import tempfile
 from contextlib import ExitStack, contextmanager
@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from benchmarks.radicale_tls import TlsRadicale
 from benchmarks.world import World
 from benchmarks.world.language import COMPANIES
-from davenport_demo.vault import VaultServer
+from davenport_demo.vault import VaultServer, VaultUser
 from tests.servers.cyrus import Cyrus
 from tests.servers.dav_account import DavAccount
 from tests.servers.dovecot import Dovecot, DovecotAccount
@@ -24,6 +24,7 @@ class Stage:
     world: World
     mail: ImapAccount
     dav: DavAccount
+    vault: VaultUser
     vault_env: dict[str, str]
     folder: Path
     """For the homes of the MCP servers, and removed afterwards."""
@@ -39,6 +40,16 @@ class Stage:
     def new_home(self):
         return Path(tempfile.mkdtemp(dir=self.folder))
 
+    def seed(self):
+        world, dav = self.world, self.dav
+        letters = [message.data for message in world.mailbox.inbox]
+        self.mail.seed(letters[:-_UNREAD], flags=["\\Seen"])
+        self.mail.seed(letters[-_UNREAD:])
+        store = _write_files if isinstance(dav.server, TlsRadicale) else _upload
+        store(dav, dav.book, {f"{uid}.vcf": data for uid, data in world.book.cards.items()})
+        store(dav, dav.calendar, {f"{event.uid}.ics": event.data for event in world.agenda.events})
+        _seed_vault(self.vault, world.size)
+
 
 @contextmanager
 def staged(size, cyrus=False):
@@ -51,15 +62,10 @@ def staged(size, cyrus=False):
         else:
             dav = enter(enter(TlsRadicale()).account())
             mail = enter(DovecotAccount(enter(Dovecot()), dav.user))
-        world = World(size, dav.user)
-        letters = [message.data for message in world.mailbox.inbox]
-        mail.seed(letters[:-_UNREAD], flags=["\\Seen"])
-        mail.seed(letters[-_UNREAD:])
-        store = _upload if cyrus else _write_files
-        store(dav, dav.book, {f"{uid}.vcf": data for uid, data in world.book.cards.items()})
-        store(dav, dav.calendar, {f"{event.uid}.ics": event.data for event in world.agenda.events})
-        vault_env = _seed_vault(enter(VaultServer()), size)
-        yield Stage(world, mail, dav, vault_env, Path(enter(tempfile.TemporaryDirectory())))
+        vault = enter(VaultServer())
+        owner = vault.add_user("sam")
+        folder = Path(enter(tempfile.TemporaryDirectory()))
+        yield Stage(World(size, dav.user), mail, dav, owner, vault.environment(owner), folder)
 
 
 def _upload(dav, collection, items):
@@ -72,11 +78,12 @@ def _write_files(dav, collection, items):
     folder = dav.server.folder / f"collection-root{unquote(urlsplit(collection).path)}"
     for name, data in items.items():
         (folder / name).write_bytes(data)
+    dav.client.timeout = 1800
     dav.client.children(collection)  # Radicale parses and caches new files when it lists them.
 
 
-def _seed_vault(server, size):
-    chance, user = Random(size.seed), server.add_user("sam")
+def _seed_vault(user, size):
+    chance = Random(size.seed)
     for number in range(size.logins):
         company = chance.choice(COMPANIES)
         user.add_password(
@@ -85,4 +92,3 @@ def _seed_vault(server, size):
             username=f"user{number}@example.org",
             url=f"https://{company.lower()}.example/login",
         )
-    return server.environment(user)
