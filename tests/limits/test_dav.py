@@ -26,6 +26,7 @@ EVENTS = {
     ),
     "dates": entry("VEVENT", START, "EXDATE:" + ",".join(["20270302"] * 110_000)),
     "zone": calendar(DEAR_ZONE, component("VEVENT", START, f"RDATE;TZID=Dear:{YEARS}", uid=1)),
+    "values": entry("VEVENT", START, "CATEGORIES:" + "a," * 1_000_001),
     "depth": entry("VEVENT", START, *(f"BEGIN:X-{n}" for n in range(20))),
 }
 
@@ -87,3 +88,14 @@ async def test_a_card_past_the_size_limit_is_left_out_and_a_large_photo_is_not(s
     assert [each["formatted_name"] for each in found["contacts"]] == ["Large", "Plain"]
     assert "1 item" in found["gaps"][0]
     assert "past a limit" in found["gaps"][0]
+
+
+async def test_only_the_start_of_an_endless_note_is_searched(sabre):
+    sabre.seed_cards([card("Wordy", f"NOTE:quince {'and so on ' * 20_000}walnut", "ORG:Orchard")])
+    async with connect(sabre.env) as d:
+        words = ("quince", "walnut", "orchard")
+        found = [
+            (await d.call("contacts_search", query=word, fields=["NOTE", "ORG"]))["count"]
+            for word in words
+        ]
+    assert found == [1, 0, 1]

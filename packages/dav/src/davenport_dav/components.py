@@ -15,6 +15,8 @@ from davenport_dav.lines import CRLF, Line
 
 MAX_BYTES = 32 * 2**20
 MAX_LINES = 500_000
+MAX_SEPARATORS = 1_000_000
+"""Commas and semicolons, each of which makes a value or a parameter. Inline files have none."""
 MAX_DEPTH = 16
 
 Child: TypeAlias = "Line | Component"
@@ -175,6 +177,8 @@ def parse(data: bytes) -> Component:
     """Read a file. A missing END is forgiven, and a line that makes no sense is kept unread."""
     if len(data) > MAX_BYTES:
         raise TooLarge(f"The item is larger than {MAX_BYTES >> 20} MB.")
+    if len(data) > MAX_SEPARATORS and data.count(b",") + data.count(b";") > MAX_SEPARATORS:
+        raise TooLarge(f"The item has more than {MAX_SEPARATORS:,} values and parameters.")
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     stack = [_Open("", mark)]
 

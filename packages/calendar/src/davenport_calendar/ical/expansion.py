@@ -30,7 +30,7 @@ class Exhausted(TooLarge):
 
 
 class Budget:
-    """The steps that all rules, dates and zones of one calendar object may take together."""
+    """The steps that all parts, rules, dates and zones of one calendar object may take together."""
 
     def __init__(self, steps: int = STEPS_OF_AN_OBJECT) -> None:
         self.spent = 0

@@ -34,6 +34,7 @@ from davenport_dav.components import Component
 MAX_RULES = 4
 MAX_ONWARD = 20
 _STEPS_OF_A_DATE = 4
+_STEPS_OF_A_PART = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -269,6 +270,7 @@ def read_series(root: Component, budget: Budget | None = None) -> list[Series]:
     zones = Zones(root, budget)
     groups: dict[object, list[Part]] = {}
     for component in root.walk(*KINDS):
+        zones.budget.spend(_STEPS_OF_A_PART)
         uid = component.text("UID").strip()
         key = (component.name, uid) if uid else component
         groups.setdefault(key, []).append(read_part(component, zones))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,12 +15,16 @@ from davenport_contacts.search.words import plain
 from davenport_contacts.vcard.groups import STANDARD, conventions_of, members_of
 from davenport_contacts.vcard.properties import card_in, version_of
 from davenport_contacts.vcard.reading import read_searchable, shortened
+from davenport_dav.components import Component
+from davenport_dav.lines import Line
 from davenport_dav.store import Index
 
 if TYPE_CHECKING:
     from davenport import Database
 
 DETAILS_IN_SUMMARY = 3
+SEARCHED_BYTES = 100_000
+"""Of each property of a card. Filing text takes thirty times its size in memory."""
 _SORT_CHARACTERS = 24
 _LAST = "\U0010ffff"
 
@@ -72,7 +77,7 @@ class Filing:
 
 def prepare(data: bytes) -> Filing:
     card = card_in(data)
-    contact = read_searchable(card)
+    contact = read_searchable(card if len(data) <= SEARCHED_BYTES else _searched(card))
     name, organization = map(shortened, (contact.formatted_name, contact.organization))
     details = [_foremost(details) for details in (contact.emails, contact.phones)]
     return Filing(
@@ -107,6 +112,15 @@ def read_summary(id: str, stored: str, *, group: bool, address_book: str) -> Sum
     name, organization, *details = json.loads(stored)
     emails, phones = ([Detail(*fields) for fields in each] for each in details)
     return Summary(id, name, organization, emails, phones, group, address_book)
+
+
+def _searched(card: Component) -> Component:
+    lines, used = [], Counter[str]()
+    for line in card.lines():
+        if (room := SEARCHED_BYTES - used[line.name]) > 0:
+            lines.append(line if len(line.raw) <= room else Line(line.raw[:room]))
+            used[line.name] += len(line.raw)
+    return Component(card.name, tuple(lines))
 
 
 def _foremost(details: Sequence[Detail]) -> list[tuple[object, ...]]:
