@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from davenport.changes import Change, Done, Step
 from davenport.context import Context
@@ -14,6 +14,9 @@ from davenport.errors import DavenportError, Forbidden, MirrorUnusable, OutcomeU
 from davenport.ids import digest
 from davenport.registry.outcome import Fate, Outcome, Way
 from davenport.registry.results import Merged
+
+if TYPE_CHECKING:
+    from davenport.storage.state import State
 
 log = logging.getLogger(__name__)
 
@@ -86,16 +89,25 @@ class Application:
             except DavenportError as error:
                 self.error = error
                 if not isinstance(error, OutcomeUnknown):
-                    with suppress(DavenportError):
-                        await state.run(state.journal.failed, self.id, position)
+                    await self._note(state, state.journal.failed, position)
                 return
             self.landed.append(done)
-            try:
-                await state.run(state.journal.landed, self.id, position, done)
-            except DavenportError as error:
-                # It landed all the same; but no further step may go unannounced.
-                self.error = error if len(self.landed) < len(self.change.steps) else None
+            unnoted = await self._note(state, state.journal.landed, position, done)
+            if unnoted and len(self.landed) < len(self.change.steps):
+                self.error = unnoted  # No further step may go unannounced.
+                state.owe(state.journal.failed, self.id, position + 1)
                 return
+
+    async def _note(
+        self, state: "State", entry: Callable[..., None], *arguments: object
+    ) -> DavenportError | None:
+        """Journal what came of a step. If that must wait for the database, give the reason."""
+        try:
+            await state.run(entry, self.id, *arguments)
+        except DavenportError as error:
+            state.owe(entry, self.id, *arguments)
+            return error
+        return None
 
     async def _attempt(self, step: Step[Any]) -> Done:
         try:
@@ -105,7 +117,9 @@ class Application:
         except DavenportError:
             raise
         except (Exception, asyncio.CancelledError):
-            # Nobody cancels this task: that comes from a check whose account was closed.
+            # Closing an account cancels its checks, under the steps that wait for them.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             log.exception("A write was interrupted")
             cause = "The write was interrupted."
         with suppress(Exception):

@@ -30,7 +30,7 @@ def serve_alone(provider: str) -> None:
 def serve(alone: str) -> None:
     # Imports make many objects and no garbage, so collecting during them only costs time.
     gc.disable()
-    from davenport.server import serve_stdio
+    from davenport.stdio import serve_stdio
 
     gc.freeze()
     gc.enable()

@@ -10,7 +10,6 @@ from typing import Any
 import mcp_types as types
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 
 from davenport.calls import Reply, call
 from davenport.confirm.dialogs import InputRequired
@@ -125,8 +124,3 @@ async def open_server(
         finally:
             jobs.cancel()
             await asyncio.wait([jobs])
-
-
-async def serve_stdio(alone: str) -> None:
-    async with open_server(alone, logging=True) as server, stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())

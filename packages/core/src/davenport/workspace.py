@@ -115,7 +115,13 @@ class Workspace:
         await asyncio.gather(*self.applying, return_exceptions=True)
 
     async def close(self) -> None:
-        await self.finish_writes()
+        """If it is cancelled, the writes under way are given up and the rest is still closed."""
+        try:
+            await self.finish_writes()
+        finally:
+            await self._close_all()
+
+    async def _close_all(self) -> None:
         while self._links:
             self._retire(self._links.popitem()[1])
         await asyncio.gather(*self._retiring, return_exceptions=True)

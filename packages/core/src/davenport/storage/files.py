@@ -15,6 +15,7 @@ from pathlib import Path, PurePath
 from davenport.config.home import private_folder
 from davenport.errors import Forbidden, NotFound, TooLarge
 from davenport.ids import digest
+from davenport.storage.disk import on_disk
 from davenport.storage.records import Records
 from davenport.topics import File
 from davenport.untrusted import Exact, clean
@@ -92,14 +93,18 @@ class FolderFiles(Files):
 
     async def save(self, file: File) -> Saved:
         check_size(len(file.content))
-        path = await asyncio.to_thread(self._write, PurePath(safe_name(file.name)), file.content)
+        name = PurePath(safe_name(file.name))
+        with on_disk("The files folder"):
+            path = await asyncio.to_thread(self._write, name, file.content)
         return Saved(path.name, path=Exact(path))
 
     async def stage_named(self, name: str) -> Staged:
         path = self._folder / name
         if path.parent != self._folder or path.name == "..":
             raise Forbidden(f"Only a file directly in {self._folder} can be staged.")
-        return await self.stage(path.name, await asyncio.to_thread(self._read, path))
+        with on_disk("That file"):
+            content = await asyncio.to_thread(self._read, path)
+        return await self.stage(path.name, content)
 
     def _write(self, name: PurePath, content: bytes) -> Path:
         folder = private_folder(self._folder)

@@ -13,6 +13,7 @@ from typing import Any, Self
 from davenport.config import keychain
 from davenport.config.home import Home, private_folder, write_private
 from davenport.errors import NotConfigured
+from davenport.storage.disk import on_disk
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ _WHERE = {
 }
 
 
+@on_disk("Davenport's key")
 def load_key(home: Home, given: str | None, *, keyring: bool = True) -> Key:
     """The home's key. Only the very first use makes one; a key that is out of reach is an error."""
     from filelock import FileLock
@@ -108,6 +110,13 @@ def _create(home: Home, given: str | None, keyring: bool) -> dict[str, str]:
     record = {"check": Key.from_text(text).sign("check")}
     if given:
         return record | {"source": "environment"}
+    if kept := _stored(home, {"source": "file"}):  # Only the note was lost.
+        return {"check": Key.from_text(kept).sign("check"), "source": "file"}
+    if home.state_file.is_file():
+        raise NotConfigured(
+            "The file key.json in the config folder is missing, and Davenport's stored data does "
+            "not open without it. Restore it; or run `davenport forget --all` to start afresh."
+        )
     if keyring and keychain.write(entry, text):
         return record | {"source": "keyring", "entry": entry}
     write_private(home.config / "key", text.encode())

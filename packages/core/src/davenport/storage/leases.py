@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from davenport.config.home import private_folder
+from davenport.storage.disk import on_disk
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,13 @@ class FileLeases(Leases):
     async def acquire(self, name: str) -> Lease | None:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(private_folder(self.folder) / f"{self.scope}-{name}", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            return None
+        with on_disk("Davenport's state folder"):
+            file = private_folder(self.folder) / f"{self.scope}-{name}"
+            lock = FileLock(file, thread_local=False)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return None
 
         async def release() -> None:
             lock.release()

@@ -16,6 +16,7 @@ from filelock import FileLock
 from davenport.config.home import private_folder
 from davenport.errors import MirrorLost, MirrorUnusable
 from davenport.ids import digest
+from davenport.storage.disk import ADVICE
 from davenport.storage.key import Key
 
 T = TypeVar("T")
@@ -93,13 +94,18 @@ class Mirror:
                     return work(database)
             except sqlcipher3.DatabaseError as error:
                 if any(sign in str(error) for sign in _OUT_OF_ROOM):
-                    raise MirrorUnusable(
-                        f"The local mirror cannot be used ({error}). Check the disk's free space."
-                    ) from None
+                    raise self._unusable(str(error)) from None
                 if type(error) is not sqlcipher3.DatabaseError and not self._is_damage(error):
                     raise
                 self._discard(lane)
                 raise MirrorLost from None
+
+    def _unusable(self, reason: str | None) -> Exception:
+        """A file that is deleted in mid-use fails in the same ways as a full disk."""
+        if self._was_replaced():
+            self.lost = True
+            return MirrorLost()
+        return MirrorUnusable(f"The local mirror cannot be used ({reason}). {ADVICE}")
 
     def _is_damage(self, error: Exception) -> bool:
         # SQLCipher reports a page that fails its checksum as a bare "SQL logic error".
@@ -110,20 +116,26 @@ class Mirror:
             return False
         try:
             return self._path.stat().st_ino != self._inode
-        except FileNotFoundError:
+        except OSError:
             return True
 
     def _open(self, key: Key | None) -> Database:
         if self._path is None or key is None:
             return self._connect(":memory:", [])
-        with FileLock(private_folder(self._path.parent) / f"{self._name}.lock"):
-            if not self._path.exists():
+        try:
+            return self._open_file(self._path, key)
+        except OSError as error:
+            raise self._unusable(error.strerror) from None
+
+    def _open_file(self, path: Path, key: Key) -> Database:
+        with FileLock(private_folder(path.parent) / f"{self._name}.lock"):
+            if not path.exists():
                 # Other schemas' files, and a log that would be replayed into the new file.
                 self._delete(f"{self._name}-*.db*")
-                os.close(os.open(self._path, os.O_CREAT, 0o600))
-            self._inode = self._inode or self._path.stat().st_ino
+                os.close(os.open(path, os.O_CREAT, 0o600))
+            self._inode = self._inode or path.stat().st_ino
             return self._connect(
-                str(self._path),
+                str(path),
                 [
                     f"key = \"x'{key.derive('mirror').hex()}'\"",
                     "cipher_log_level = NONE",

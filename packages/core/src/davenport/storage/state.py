@@ -2,8 +2,10 @@
 
 import asyncio
 import os
+import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -31,6 +33,8 @@ class State:
         self.journal = Journal(key)
         self._reading = engine.execution_options(reads_only=True)
         self._swept = 0.0
+        self._owed: list[tuple[Callable[..., object], tuple[object, ...]]] = []
+        self._paying = threading.Lock()
 
     @classmethod
     def open(cls, target: Path | str, key: Key) -> Self:
@@ -48,16 +52,32 @@ class State:
         """Like `run`, for work that writes nothing, and so need not wait for its turn."""
         return await asyncio.to_thread(self._transact, self._reading, work, arguments)
 
+    def owe(self, work: Callable[..., object], *arguments: object) -> None:
+        """Like `run`, but ahead of the first later transaction that finds the database usable."""
+        self._owed.append((work, arguments))
+
     def close(self) -> None:
+        with suppress(DBAPIError):
+            self._pay()
         self.engine.dispose()
 
     def _transact(self, engine: sa.Engine, work: Callable[..., T], given: tuple[object, ...]) -> T:
-        try:
+        with suppress(DBAPIError):  # A full disk can still be read.
+            self._pay()
             self._sweep()
+        try:
             with engine.begin() as connection:
                 return work(connection, *given)
         except DBAPIError as error:
             raise _unusable(error) from None
+
+    def _pay(self) -> None:
+        with self._paying:
+            while self._owed:
+                work, arguments = self._owed[0]
+                with self.engine.begin() as connection:
+                    work(connection, *arguments)
+                del self._owed[0]
 
     def _sweep(self) -> None:
         now = time.time()
@@ -72,6 +92,11 @@ class State:
 def _unusable(error: Exception) -> Unreachable:
     cause = getattr(error, "orig", error)
     reason = getattr(cause, "sqlite_errorname", None) or type(cause).__name__
+    if reason in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+        return Unreachable(
+            "Davenport's state database is damaged. Ask the person to restore state.db in the "
+            "state folder, or to delete it and lose the history and the mail rules."
+        )
     return Unreachable(
         f"Davenport's state database cannot be used ({reason}). Check the disk's free space, or "
         "the database server."
