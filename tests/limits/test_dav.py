@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from davenport_calendar.ical import people
 from tests.calendar.objects import calendar, component, entry, event, session
 from tests.support.client import connect
 
@@ -99,3 +100,14 @@ async def test_only_the_start_of_an_endless_note_is_searched(sabre):
             for word in words
         ]
     assert found == [1, 0, 1]
+
+
+async def test_a_large_meetings_guests_are_read_once_for_all_its_occurrences(sabre, monkeypatch):
+    calls, attendees = [], people.attendees
+    monkeypatch.setattr(people, "attendees", lambda each: calls.append(each) or attendees(each))
+    guests = (f"ATTENDEE:mailto:{n}@example.org" for n in range(2000))
+    sabre.client.add_event(entry("VEVENT", START, "RRULE:FREQ=DAILY", *guests))
+    async with session(sabre) as d:
+        found = await d.plain("calendar_list_events", start="2090-01-01", end="2090-02-01")
+    assert found["total"] == 31
+    assert len(calls) < 5

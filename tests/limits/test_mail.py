@@ -1,10 +1,10 @@
 """A message past a limit costs only itself."""
 
-import charset_normalizer
+import chardet
 import pytest
 
 from davenport_mail.imap import protocol
-from davenport_mail.mime.encodings import MAX_GUESSES
+from davenport_mail.mime.charsets import MAX_GUESSES
 from tests.support.client import connect
 
 pytestmark = pytest.mark.anyio
@@ -85,8 +85,8 @@ async def test_headers_that_overflow_an_answer_hide_no_other_message(dovecot, mo
     ids=["fields", "words", "parameters"],
 )
 async def test_a_header_cannot_ask_for_thousands_of_guessed_charsets(dovecot, monkeypatch, fields):
-    guessed, guess = [], charset_normalizer.from_bytes
-    monkeypatch.setattr(charset_normalizer, "from_bytes", lambda b: guessed.append(b) or guess(b))
+    guessed, guess = [], chardet.detect
+    monkeypatch.setattr(chardet, "detect", lambda b, **how: guessed.append(b) or guess(b, **how))
     dovecot.seed([message("odd", fields)])
     async with connect(dovecot.env) as d:
         read = await d.plain("mail_read", ids=[(await ids_by_subject(d))["odd"]])

@@ -68,6 +68,8 @@ def check_text(text):
 
 
 def loads(html):
-    return LexborHTMLParser(html).css(
-        "img, style, script, svg, iframe, link, [style], [background]"
+    tree = LexborHTMLParser(html)
+    styled = (node.attributes for node in tree.css("[style], [background]"))
+    return tree.css("img, style, script, svg, iframe, link") or any(
+        each.get("style") or each.get("background") for each in styled
     )

@@ -38,6 +38,7 @@ class Component:
     children: tuple[Child, ...]
     begin: bytes = field(default=b"", repr=False)
     end: bytes = field(default=b"", repr=False)
+    _first: dict[str, Line | None] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def new(cls, name: str, *children: Child) -> Self:
@@ -58,10 +59,12 @@ class Component:
         ]
 
     def line(self, name: str) -> Line | None:
-        for child in self.children:
-            if child.name == name and isinstance(child, Line):
-                return child
-        return None
+        """The first such line. It is remembered, since a series asks once for each occurrence."""
+        if name not in self._first:
+            for child in self.children:
+                if child.name == name and isinstance(child, Line):
+                    return self._first.setdefault(name, child)
+        return self._first.setdefault(name, None)
 
     def text(self, name: str) -> str:
         """The text of the first such line, or ""."""

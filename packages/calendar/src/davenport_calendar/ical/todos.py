@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.parts import Part
@@ -51,13 +52,13 @@ def open_instance(series: Series, now: date) -> Open | None:
     """
     if is_closed(series.main) and series.master:
         return None
-    latest, missed = None, 0
+    latest, missed, closed = None, 0, cache(is_closed)
     with suppress(Exhausted):
         for each in series.occurrences():
             come = stamp(each.end) <= stamp(now if zone_of(each.start) else wall(now))
             if latest and not come:
                 break
-            if is_closed(each.part):
+            if closed(each.part):
                 latest, missed = None, 0
             elif come:
                 latest, missed = each, missed + bool(latest)

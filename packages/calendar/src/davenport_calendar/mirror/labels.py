@@ -1,9 +1,9 @@
 """What a list shows of a part, whether it comes from the index or straight from a series."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 
 from davenport import Own, instant, report_gap
 from davenport_calendar.ical import people
@@ -97,7 +97,12 @@ class View:
         mine = self.mine("address")
         return f"(SELECT min(answer) FROM people WHERE part = parts.row AND {mine})"
 
-    def answer_in(self, part: Part) -> str:
+    @cached_property
+    def answer_in(self) -> Callable[[Part], str]:
+        """Worked out once for a part, however many occurrences it has."""
+        return cache(self._answer_in)
+
+    def _answer_in(self, part: Part) -> str:
         host = people.organizer(part.component)
         if host and host.address in self.addresses:
             return ""
