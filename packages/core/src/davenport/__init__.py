@@ -49,7 +49,15 @@ from davenport.storage.leases import Lease, Leases
 from davenport.storage.records import Records
 from davenport.text import Excerpt, counted, excerpt, fold
 from davenport.times import Moment, instant
-from davenport.untrusted import Exact, Own, VisibleText, html_to_text, one_line, visible_html
+from davenport.untrusted import (
+    Exact,
+    Own,
+    VisibleText,
+    html_to_text,
+    one_line,
+    quoted,
+    visible_html,
+)
 from davenport.workspace import missing_extra
 
 if TYPE_CHECKING:
@@ -130,6 +138,7 @@ __all__ = [
     "is_loopback",
     "missing_extra",
     "one_line",
+    "quoted",
     "report_gap",
     "run_capped",
     "topics",

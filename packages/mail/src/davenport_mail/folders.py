@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from davenport import InvalidInput, NotFound, digest, fold
+from davenport import InvalidInput, NotFound, digest, fold, quoted
 from davenport_mail.imap.names import decode_name
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ def pick(folders: Sequence[Folder], name: str) -> Folder:
         case []:
             raise NotFound("No folder has that name or role. See mail_list_folders.")
         case several:
-            paths = ", ".join(folder.name for folder in several[:10])
+            paths = ", ".join(quoted(folder.name) for folder in several[:10])
             raise InvalidInput(f"Several folders have that name. Give the whole path: {paths}.")
 
 

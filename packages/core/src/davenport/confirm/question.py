@@ -8,7 +8,7 @@ from typing import Self
 from davenport.changes import Asks, Change, Difference, Disclosure
 from davenport.registry.outcome import Preview
 from davenport.text import counted
-from davenport.untrusted import Own, one_line
+from davenport.untrusted import Own, clean, one_line
 
 _ADDRESS = re.compile(r"[A-Za-z0-9._%+'=-]{1,64}@[A-Za-z0-9.-]{1,120}")
 _NAMED_RECIPIENTS = 50
@@ -44,7 +44,8 @@ class Question:
                 ids=list(subject.items),
             )
         recipients = sorted(set(subject.recipients))
-        caveat = subject.caveat or ("" if subject.undoable else "This cannot be undone.")
+        # A caveat may quote the call, as that of a rule does.
+        caveat = clean(subject.caveat) or ("" if subject.undoable else "This cannot be undone.")
         mailed = [Difference("Mail goes to", after="\n".join(recipients))] if recipients else []
         return cls(
             Asks.PERSON if recipients else max(floor, subject.asks),
@@ -65,6 +66,8 @@ class Question:
     @property
     def preview(self) -> Preview:
         """For the model, which has the arguments and can read the items: just the gist."""
+        if not self.accounts:  # A disclosure's label is not in Davenport's words.
+            return Preview(Own(self.title), self.consequence, [], None)
         rows = [
             Difference(*(one_line(text, _PREVIEW_CHARACTERS) for text in vars(row).values()))
             for row in self.differences[:_PREVIEW_ROWS]

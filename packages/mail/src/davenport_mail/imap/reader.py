@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TypeVar
 
-from davenport import Unreachable
+from davenport import Unreachable, quoted
 from davenport_mail.imap.commands import Atom, Command, command
 from davenport_mail.imap.items import number
 from davenport_mail.imap.pool import Dropped, Pool
@@ -54,7 +54,9 @@ class Reader:
 
         replies = await self._run(commands)
         if not replies[-1].ok:
-            raise Unreachable(f"The mail server did not list its folders: {replies[-1].text}")
+            raise Unreachable(
+                f"The mail server did not list its folders: {quoted(replies[-1].text)}"
+            )
         listed = (_listed(response) for reply in replies for response in reply.of(b"LIST"))
         return [folder for folder in listed if folder], _statuses(replies)
 
