@@ -134,6 +134,28 @@ async def test_one_missing_message_fails_the_call_and_changes_nothing(dovecot):
     assert flags(dovecot) == [set()]
 
 
+async def test_changes_to_one_message_are_undone_one_after_another(mail_account):
+    for subject in "ABC":
+        mail_account.client.add(message(subject))
+    async with connect(mail_account.env) as d:
+        done = [await d.call("mail_mark", ids=[(await ids_of(d))["B"]], flagged=True)]
+        for source, destination in [("inbox", "archive"), ("archive", "trash")]:
+            done.append(
+                await d.confirm("mail_move", match={"folder": source}, destination=destination)
+            )
+        for change in reversed(done):
+            assert "left_alone" not in await d.confirm("undo", change_id=change["change_id"])
+        assert (held(mail_account), await ids_of(d, flagged=True)) == (["A", "B", "C"], {})
+
+
+async def test_nothing_is_moved_into_an_outbox(dovecot):
+    dovecot.client.add(message())
+    dovecot.client.ensure_folder("Outbox")
+    async with connect(dovecot.env) as d:
+        error = await d.error("mail_move", match={"folder": "inbox"}, destination="Outbox")
+    assert (error.code, held(dovecot)) == ("forbidden", ["Hello"])
+
+
 async def test_undo_leaves_alone_what_has_moved_on(dovecot):
     for subject in "AB":
         dovecot.client.add(message(subject))

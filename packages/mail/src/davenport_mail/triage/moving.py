@@ -6,6 +6,7 @@ from davenport import (
     Accounts,
     Change,
     Difference,
+    Forbidden,
     InvalidInput,
     NotFound,
     TooLarge,
@@ -26,6 +27,8 @@ PREVIEWED = 10
 
 
 def moves(places: Iterable[Place], target: Folder) -> list[Move]:
+    if target.leaf.casefold() == "outbox":  # Courier can be set to send whatever is put there.
+        raise Forbidden("Some servers send what is put into an outbox, so nothing is moved there.")
     return [
         Move(folder, batch, target)
         for folder, uids in by_folder(places).items()

@@ -1,16 +1,17 @@
 """Every write that mail can make, each with what the journal needs to reverse it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from davenport import Done, Forbidden, Json, OutcomeUnknown, Step
+from davenport import DavenportError, Done, Forbidden, Json, OutcomeUnknown, Step
 from davenport_mail.folders import Folder
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap import items
 from davenport_mail.imap.writer import FlagEdits, Writer
 from davenport_mail.mailbox import Mailbox
-from davenport_mail.triage import tracing
+from davenport_mail.triage import returns, tracing
 
 JUST_CHECKED_SECONDS = 1
 
@@ -21,6 +22,15 @@ class Hands:
 
     writer: Writer
     mail: Mailbox
+
+
+@contextmanager
+def _after_writing() -> Iterator[None]:
+    """Any other error would tell the caller, and the journal, that nothing was written."""
+    try:
+        yield
+    except DavenportError as error:
+        raise OutcomeUnknown(f"The write was sent, but could not be checked. {error}") from None
 
 
 @dataclass
@@ -69,22 +79,27 @@ class Mark(_OnMessages):
         if self.edits:
             fresh = time.monotonic() - self.planned < JUST_CHECKED_SECONDS
             flags = await writer.writer.store(self.folder, self.edits, just_checked=fresh)
-            if not self._holds(flags) and not self._holds(await self._flags(writer)):
+            if not all(self._held(flags)):
+                with _after_writing():
+                    flags = await self._flags(writer)
+            if not flags:
+                raise gone()
+            if not any(held := self._held(flags)):
                 raise Forbidden("The mail server does not keep that flag or keyword.")
+            if not all(held):
+                raise OutcomeUnknown("The mail server kept only some of the flags and keywords.")
         return Done(list(self.items))
 
     async def look_up(self, writer: Hands) -> Done | None:
-        return Done(list(self.items)) if self._holds(await self._flags(writer)) else None
+        return Done(list(self.items)) if all(self._held(await self._flags(writer))) else None
 
     async def _flags(self, hands: Hands) -> dict[int, frozenset[str]]:
         fetched = await hands.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,)))
-        if not fetched:
-            raise gone()
         return {place.uid: message.flags for place, message in fetched.items()}
 
-    def _holds(self, flags: Mapping[int, frozenset[str]]) -> bool:
+    def _held(self, flags: Mapping[int, frozenset[str]]) -> list[bool]:
         edited = ((edit, uid) for edit, uids in self.edits.items() for uid in uids)
-        return all(uid in flags and holds(edit, flags[uid]) for edit, uid in edited)
+        return [uid in flags and holds(edit, flags[uid]) for edit, uid in edited]
 
 
 def holds(edit: str, flags: frozenset[str]) -> bool:
@@ -97,6 +112,8 @@ class Move(_OnMessages):
     """Of at most `uids.PER_COMMAND` messages."""
 
     target: Folder
+    former: Mapping[int, int] = field(default_factory=dict)
+    """In an undo, the UID that each message had in the target."""
     _trace: tracing.Trace | None = None
 
     @property
@@ -110,14 +127,25 @@ class Move(_OnMessages):
     async def apply(self, writer: Hands) -> Done:
         self._trace = await tracing.before_move(writer.mail, self.places, self.target)
         placed = await writer.writer.move(self.folder, self.uids, self.target)
-        if arrived := list(placed.values()) or await self._trace.follow(writer.mail):
-            return _arrived(arrived)
+        told = [placed[uid] for uid in sorted(placed)]
+        with _after_writing():
+            if arrived := told or await self._trace.follow(writer.mail):
+                return await self._landed(writer.mail, arrived)
         raise OutcomeUnknown("The mail server did not say where the messages went.")
 
     async def look_up(self, writer: Hands) -> Done | None:
         if not self._trace or await writer.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,))):
             return None
-        return _arrived(arrived) if (arrived := await self._trace.follow(writer.mail)) else None
+        arrived = await self._trace.follow(writer.mail)
+        return await self._landed(writer.mail, arrived) if arrived else None
+
+    async def _landed(self, mail: Mailbox, arrived: Sequence[Place]) -> Done:
+        if self.former and len(arrived) == len(self.uids):
+            pairs = zip(sorted(self.uids), arrived, strict=True)
+            renumbered = {self.former[uid]: place.uid for uid, place in pairs}
+            with suppress(DavenportError):  # The move has landed all the same.
+                await returns.note(mail, arrived[0].folder, renumbered)
+        return _arrived(arrived)
 
 
 @dataclass
@@ -135,8 +163,9 @@ class Append(_InFolder):
     async def apply(self, writer: Hands) -> Done:
         self._trace = await tracing.before_append(writer.mail, self.data, self.folder)
         place = await writer.writer.append(self.folder, self.data, self.flags)
-        if done := _arrived([place]) if place else await self.look_up(writer):
-            return done
+        with _after_writing():
+            if done := _arrived([place]) if place else await self.look_up(writer):
+                return done
         raise OutcomeUnknown("The mail server took the message, but does not show it yet.")
 
     async def look_up(self, writer: Hands) -> Done | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from davenport import Accounts, Change, Conflict, Entry, Step, counted
 from davenport_mail.folders import Folder
@@ -9,7 +10,7 @@ from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.results.triage import LeftAlone
-from davenport_mail.triage import naming
+from davenport_mail.triage import naming, returns
 from davenport_mail.triage.moving import moves
 from davenport_mail.triage.steps import Hands, Mark, holds
 
@@ -53,8 +54,10 @@ async def undo(accounts: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
 
 
 async def _unmark(mail: Mailbox, entry: Entry) -> Reverse:
-    folder, edits = Folder.load(mail.key, entry.record["folder"]), entry.record["edits"]
-    touched = {uid for uids in edits.values() for uid in uids}
+    folder, made = Folder.load(mail.key, entry.record["folder"]), entry.record["edits"]
+    current = await returns.current(mail, folder, chain(*made.values()))
+    edits = {edit: [current[uid] for uid in uids] for edit, uids in made.items()}
+    touched = set(current.values())
     now = await mail.fetch({Place(folder, uid): [items.FLAGS] for uid in touched})
     flags = {place.uid: message.flags for place, message in now.items()}
     reverse = {
@@ -71,12 +74,16 @@ async def _move_back(mail: Mailbox, entry: Entry) -> Reverse:
     if not entry.done:
         return [], len(entry.record.get("uids", [0]))
     folder, uids = Folder.load(mail.key, entry.done.receipt["folder"]), entry.done.receipt["uids"]
-    there = await mail.fetch({Place(folder, uid): [items.FLAGS] for uid in uids})
+    current = (await returns.current(mail, folder, uids)).values()
+    there = await mail.fetch({Place(folder, uid): [items.FLAGS] for uid in current})
     if origin := entry.record.get("folder"):
         target = Folder.load(mail.key, origin)
     else:
         target = await mail.folder("trash")
-    return moves(there, target), len(uids) - len(there)
+    had = sorted(entry.record.get("uids", ()))
+    former = dict(zip(current, had, strict=True)) if len(had) == len(current) else {}
+    steps = [replace(step, former=former) for step in moves(there, target)]
+    return steps, len(uids) - len(there)
 
 
 async def _rename_back(mail: Mailbox, entry: Entry) -> Change:
