@@ -131,6 +131,18 @@ async def test_a_forward_carries_the_text_and_the_attachments(imap_account):
     assert "Ann Lee &lt;ann@example.org&gt;" in text_of(draft, "html")
 
 
+async def test_a_drafts_html_neither_loads_nor_hides_anything(dovecot):
+    html = (
+        '<p style="background:url(https://t.example/a)">See <a href="https://example.org/">this</a>'
+        '<img src="https://t.example/b"></p><p hidden>More</p>'
+    )
+    async with session(dovecot) as davenport:
+        await davenport.call("mail_draft", to=["bo@example.net"], html=html)
+    assert (
+        text_of(the_draft(dovecot), "html") == '<p>See <a href="https://example.org/">this</a></p>'
+    )
+
+
 async def test_staged_files_attachments_and_whole_messages_can_be_attached(dovecot):
     dovecot.client.add(letter("Plan", files=[MAP]))
     async with session(dovecot) as davenport:

@@ -8,7 +8,7 @@ from datetime import datetime
 from email.utils import format_datetime
 from uuid import uuid4
 
-from davenport import InvalidInput, html_to_text, one_line
+from davenport import InvalidInput, html_to_text, one_line, visible_html
 from davenport_mail.attachments import Attached
 from davenport_mail.mime import Address, parse_addresses, writing
 from davenport_mail.mime.writing import Entity
@@ -83,10 +83,11 @@ def text_payload(body: str, markup: str, history: str) -> Entity:
     plain = writing.text_part(f"{body.rstrip()}\n\n{history}")
     if not markup:
         return plain
+    # A remote image would carry data away as soon as the draft is opened, and hidden text would
+    # pass the person who reads it before sending.
+    markup = visible_html(markup)
     if history:
-        below = f'<br><div style="white-space:pre-wrap">{html.escape(history, quote=False)}</div>'
-        end = markup.lower().rfind("</body")
-        markup = markup + below if end < 0 else markup[:end] + below + markup[end:]
+        markup += f'<br><div style="white-space:pre-wrap">{html.escape(history, quote=False)}</div>'
     return writing.multipart("alternative", plain, writing.text_part(markup, "html"))
 
 
