@@ -117,6 +117,14 @@ async def test_a_yes_sends_to_those_it_named_and_a_model_alone_cannot_undo_it(ac
     assert account.client.events() == {}
 
 
+async def test_an_organizer_cannot_pass_for_the_person_by_an_email_parameter(icloud):
+    people = f"ORGANIZER;EMAIL={icloud.address}:{HOST}", f"ATTENDEE:mailto:{icloud.address}"
+    icloud.seed_events([event("Plan", "20370303T100000", None, *people)])
+    async with session(icloud, dialog=(dialog := Dialog())) as davenport:
+        await davenport.call("calendar_delete", id=(await listed(davenport, *SPRING))[0]["id"])
+    assert f"may send mail to {HOST}" in dialog.questions[0]
+
+
 async def test_a_no_sends_nothing(cyrus_dav):
     async with session(cyrus_dav, dialog=Dialog("decline")) as davenport:
         new = {"summary": "A", "start": "2037-03-03T10:00", "attendees": [ANN]}

@@ -34,7 +34,7 @@ def describe(
     part = found.part if found else series.main
     component, guests = part.component, people.attendees(part.component)
     host = people.organizer(component)
-    text, hid_text = _description(component)
+    text, hid_text = description_of(component)
     page = excerpt(text, offset)
     start, end = (local(each, now.tzinfo) if each else None for each in _times(series, found))
     details = Details(
@@ -85,14 +85,16 @@ def _next(series: Series, now: datetime) -> Occurrence | None:
     return None
 
 
-def _description(component: Component) -> tuple[str, bool]:
+def description_of(component: Component) -> tuple[str, bool]:
     """The text, and whether some of it was hidden from a person's view."""
     text = "\n\n".join(line.text for line in component.lines("DESCRIPTION")).strip()
     html = text.replace("\n", "<br>") if _MARKUP.search(text) else ""
     if html := html or ("" if text else component.text("X-ALT-DESC")):
-        with suppress(TooLarge):
+        try:
             visible = html_to_text(html, links=True)
-            return visible.text, visible.hid_text
+        except TooLarge as error:  # The markup itself would show what it hides.
+            return str(error), True
+        return visible.text, visible.hid_text
     return text, False
 
 

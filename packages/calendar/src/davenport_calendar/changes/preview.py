@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, tzinfo
 
 from davenport import Difference, counted
+from davenport_calendar.details import description_of
 from davenport_calendar.ical import alarms, people, todos
 from davenport_calendar.ical.series import Occurrence, Series, read_series
 from davenport_calendar.ical.times import zone_of
@@ -25,6 +26,7 @@ def spoken(value: date | None, zone: tzinfo) -> str:
 def facts(series: Series, found: Occurrence | None, zone: tzinfo) -> Facts:
     part = found.part if found else series.main
     component = part.component
+    description, hid_text = description_of(component)
     times = {"date": spoken(found.start if found else None, zone)}
     if series.kind == "event":
         times = {"start": times["date"], "end": spoken(found.end if found else None, zone)}
@@ -36,7 +38,7 @@ def facts(series: Series, found: Occurrence | None, zone: tzinfo) -> Facts:
         "timezone": getattr(zone_of(part.start), "key", ""),
         "recurrence": " ".join(rule.text for rule in series.rules),
         "location": part.location,
-        "description": "\n".join(line.text for line in component.lines("DESCRIPTION")),
+        "description": description + "\n(and hidden text)" * hid_text,
         "status": part.status,
         "free": "yes" if part.transparent else "",
         "priority": str(part.number("PRIORITY") or ""),

@@ -27,7 +27,9 @@ def address_of(line: Line) -> str:
     value = line.value.strip()
     if value[:7].lower() == "mailto:":
         return unquote(value[7:]).strip().lower()
-    return (line.param("EMAIL") or value).strip().lower()
+    # A server goes by the value where that is an address, whatever EMAIL claims.
+    by_path = "/" in value or ":" in value
+    return ((by_path and line.param("EMAIL")) or value).strip().lower()
 
 
 def participant(line: Line) -> Participant:
