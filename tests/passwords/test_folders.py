@@ -1,6 +1,7 @@
 import pytest
 
 from tests.passwords.staging import ROOT, plain_only, writes
+from tests.support.client import connect
 
 pytestmark = pytest.mark.anyio
 
@@ -82,6 +83,14 @@ async def test_hiding_a_folder_says_that_it_cannot_be_undone(davenport, sam, dia
     done = await davenport.call("passwords_update_folder", id=sam.add_folder("Top"), hidden=True)
     assert "cannot be undone" in dialog.questions[0]
     assert done["undoable"] is False
+
+
+@plain_only
+async def test_a_token_cannot_hide_a_folder(server, sam):
+    folder = sam.add_folder("Top")
+    async with connect(server.environment(sam)) as model:
+        error = await model.error("passwords_update_folder", id=folder, hidden=True)
+    assert (error.code, sam.read(folder)["hidden"]) == ("forbidden", False)
 
 
 async def test_tags_are_listed_by_name(davenport, sam):

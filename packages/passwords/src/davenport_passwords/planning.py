@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from davenport import Change, Conflict, Difference, Forbidden, InvalidInput, NotFound, counted
+from davenport import Asks, Change, Conflict, Difference, Forbidden, InvalidInput, NotFound, counted
 from davenport_passwords.folders import NO_SUCH_FOLDER
 from davenport_passwords.metadata import ROOT, Folder, without_password
 from davenport_passwords.steps import Create, Restore, Trash, Update
@@ -60,6 +60,7 @@ async def update(vault: Vault, item: Stored, changes: Fields, retag: Retag = _NO
         f"Change 1 {NOUN[item.kind]} ({names})",
         [Update(vault.key, item, changes, tagging)],
         differences=[Difference(NOUN[item.kind], item.title, item.title), *differences],
+        asks=Asks.PERSON if hides_contents else Asks.NOBODY,
         caveat=await _caveat(vault, item, changes),
         undoable=not hides_contents,
     )
