@@ -93,6 +93,11 @@ def test_the_best_rank_is_the_preferred_one():
     assert emails == [Detail("a@x.test", []), Detail("b@x.test", [], preferred=True)]
 
 
+def test_a_phone_number_may_be_a_uri():
+    (phone,) = read("TEL;VALUE=uri;TYPE=cell:tel:+1-650-555-0142", version="4.0").phones
+    assert phone == Detail("+1-650-555-0142", ["cell"])
+
+
 def test_an_address_may_be_short_or_only_a_label():
     contact = read("ADR:;;1 Quay St", 'ADR;LABEL="2 Mill Rd^nLeeds":;;;;;;', "ADR:;;;;;;")
     assert contact.addresses == [

@@ -148,3 +148,12 @@ def test_the_server_exits_with_the_message_and_no_traceback(monkeypatch):
     ended = subprocess.run([command(), "serve"], capture_output=True, text=True, input="")
     assert (ended.returncode, ended.stdout) == (1, "")
     assert ended.stderr.startswith("davenport: DAVENPORT_CONFIRM is not valid")
+
+
+async def test_a_system_zone_without_an_iana_name_is_explained_and_can_be_overridden(monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "Mitteleuropäische Zeit")
+    probe = {"PROBE_URL": "http://127.0.0.1:1/"}
+    async with connect(probe) as d:
+        assert "Set DAVENPORT_TIMEZONE" in (await d.error("probe_echo")).text
+    async with connect(probe | {"DAVENPORT_TIMEZONE": "Europe/Berlin"}) as d:
+        assert await d.call("probe_echo")

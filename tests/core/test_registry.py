@@ -173,3 +173,11 @@ def test_listing_the_tools_loads_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     heavy = "aioimaplib httpx icalendar keyring lxml nacl numpy phonenumbers selectolax sqlalchemy"
     assert not set(loaded) & {*heavy.split(), "sqlcipher3", "typer", "vobject"}
+
+
+async def test_a_page_ends_at_its_size_in_bytes_unless_a_limit_is_chosen(install, monkeypatch):
+    install("toy")
+    monkeypatch.setattr("davenport.registry.results.PAGE_BYTES", 500)
+    async with connect() as d:
+        cut, chosen = await d.call("toy_search"), await d.call("toy_search", limit=40)
+    assert (cut["count"] < 15, "next_cursor" in cut, chosen["count"]) == (True, True, 40)

@@ -49,6 +49,12 @@ async def test_a_wrong_path_falls_back_to_the_well_known_address(cyrus_dav):
         assert "Contacts" in await names(books)
 
 
+async def test_a_server_below_a_path_is_found_there(nextcloud):
+    nextcloud.habits.script = "/cloud"
+    async with opened(nextcloud.env, url=nextcloud.url + "cloud/remote.php/dav") as books:
+        assert "Contacts" in await names(books)
+
+
 async def test_a_collections_url_restricts_access_to_it(dav_account):
     other = dav_account.client.make_book("Work")
     dav_account.client.add_card(card("Ann"))

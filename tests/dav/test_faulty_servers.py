@@ -17,6 +17,7 @@ from tests.dav.harness import calendars, card, event, opened
 from tests.dav.test_sync import MARCH
 from tests.servers.dav_protocol import CAL, DAV, Request, Stored, tag
 from tests.servers.dav_stand_ins import Nextcloud
+from tests.support.client import connect
 
 pytestmark = pytest.mark.anyio
 EXCHANGES = Path(__file__).parents[1] / "data" / "nextcloud" / "exchanges.jsonl"
@@ -30,6 +31,8 @@ EXCHANGES = Path(__file__).parents[1] / "data" / "nextcloud" / "exchanges.jsonl"
         {"etag_header": "W/{}"},
         {"etag_header": "{}-gzip"},
         {"etag_header": ""},
+        {"quotes_etags": False},
+        {"script": "/caldav.php"},
         {"rejects_tokens": True},
         {"sync_page": 2},
         {"has_sync": False},
@@ -59,6 +62,33 @@ async def test_reads_and_conditional_writes_are_right_on_a_server_with(icloud, h
     assert all("if-match" in each.headers for each in ours if each.method in ("PUT", "DELETE"))
     assert all(each.headers["accept-encoding"] == "identity" for each in ours)
     assert not any(b"limit" in each.body for each in ours)
+    asking = [each for each in ours if each.method in ("PROPFIND", "REPORT")]
+    assert all("/xml" in each.headers["content-type"] for each in asking)
+
+
+async def test_a_book_without_a_display_name_goes_by_its_path(icloud):
+    del icloud.folder(icloud.book).properties[DAV + "displayname"]
+    async with connect(icloud.env) as d:
+        made = await d.call("contacts_create", formatted_name="Ann", address_book="contacts")
+        assert (await d.plain("contacts_get", id=made["id"]))["contact"][
+            "address_book"
+        ] == "contacts"
+
+
+async def test_a_card_that_the_server_renames_and_gives_another_uid_keeps_a_working_id(icloud):
+    icloud.habits.names_items = True
+    async with connect(icloud.env) as d:
+        made = await d.call("contacts_create", formatted_name="Ann")
+        assert (await d.plain("contacts_get", id=made["id"]))["contact"]["formatted_name"] == "Ann"
+        await d.confirm("contacts_delete", id=made["id"])
+    assert icloud.client.cards() == {}
+
+
+async def test_a_write_answered_with_see_other_is_looked_up_and_not_sent_again(icloud):
+    icloud.habits.write_status = 303
+    async with connect(icloud.env) as d:
+        assert (await d.call("contacts_create", formatted_name="Ann"))["status"] == "done"
+    assert [each.method for each in icloud.requests].count("PUT") == 1
 
 
 async def test_without_any_etag_reads_stay_fresh_and_nothing_is_overwritten(icloud):

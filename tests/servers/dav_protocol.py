@@ -27,6 +27,7 @@ class Habits:
     redirect: tuple[str, str] | None = None  # a path, and where a 302 sends it
     has_principal: bool = True
     etag_header: str = "{}"  # a format for the ETag; "" sends no header
+    quotes_etags: bool = True  # Open-Xchange does not
     has_etags: bool = True
     has_ctag: bool = True
     has_sync: bool = True
@@ -38,6 +39,9 @@ class Habits:
     chokes_on: str = ""  # an item's name that makes every request for its data a 500
     cuts_listings: bool = False
     needs_dtend: bool = False
+    script: str = ""  # as Synology's /caldav.php: begins every href, and is optional in requests
+    names_items: bool = False  # as Google: stores a new item under a name and a UID of its own
+    write_status: int = 0  # the answer to a PUT that succeeded, with the item as its Location
 
 
 @dataclass
@@ -120,6 +124,7 @@ class Protocol:
     def answer(self, request):
         if self.habits.redirect and request.path == self.habits.redirect[0]:
             return 302, {"Location": self.habits.redirect[1]}, b""
+        request.path = request.path.removeprefix(self.habits.script)
         try:
             return getattr(self, request.method.lower())(request)
         except Refusal as refusal:
@@ -141,7 +146,13 @@ class Protocol:
         stored = Stored(request.body, old.number if old else 0)
         self.admit(folder, name, stored)
         stored.number = stored.number or next(self.numbers)
+        if self.habits.names_items and not old:
+            stored.data = stored.data.replace(b"\nUID:", b"\nUID:chosen-")
+            folder.put(chosen := f"chosen{stored.number}", stored)
+            return 201, {"Location": request.path.removesuffix(name) + chosen}, b""
         folder.put(name, stored)
+        if self.habits.write_status:
+            return self.habits.write_status, {"Location": quote(request.path)}, b""
         return 204 if old else 201, self._etag_header(stored), b""
 
     def delete(self, request):
@@ -315,7 +326,7 @@ class Protocol:
                 raise Refusal(500)
             if stored := self.folders[path].items.get(name):
                 known = self.data_of(request, stored) if with_data else {}
-                known |= {DAV + "getetag": stored.etag} if self.habits.has_etags else {}
+                known |= {DAV + "getetag": self._etag(stored)} if self.habits.has_etags else {}
                 found.append(self.response(request, path + name, known))
             else:
                 gone = self._href(request, path + name) + status_line(404)
@@ -323,7 +334,7 @@ class Protocol:
         return found
 
     def _href(self, request, path, home=False):
-        href, form = quote(path), self.habits.href_form
+        href, form = self.habits.script + quote(path), self.habits.href_form
         base = quote(request.path.rpartition("/")[0] + "/")
         if form == "url" or (home and self.habits.absolute_homes):
             href = f"http://{request.headers['host']}{href}"
@@ -331,8 +342,11 @@ class Protocol:
             href = "./" + href.removeprefix(base)
         return tag(DAV + "href", href)
 
+    def _etag(self, stored):
+        return stored.etag if self.habits.quotes_etags else stored.etag.strip('"')
+
     def _etag_header(self, stored):
-        header = self.habits.has_etags and self.habits.etag_header.format(stored.etag)
+        header = self.habits.has_etags and self.habits.etag_header.format(self._etag(stored))
         return {"ETag": header.replace('"-gzip', '-gzip"')} if header else {}
 
     def _folder(self, path):
@@ -356,6 +370,6 @@ class Protocol:
         old, wanted = folder.items.get(name), request.headers.get("if-match")
         if old and request.headers.get("if-none-match") == "*":
             raise Refusal(412)
-        if wanted and not (old and old.etag == wanted):
+        if wanted and not (old and self._etag(old) == wanted):
             raise Refusal(412)
         return old

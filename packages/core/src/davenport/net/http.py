@@ -8,7 +8,7 @@ import random
 import ssl
 import time
 import zlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -36,6 +36,7 @@ _UNPACKED_AT_ONCE = 1 << 18
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _BUSY = {429, 502, 503, 504}
 MOVED = {301, 302, 303, 307, 308}
+_SEE_OTHER = 303  # To a write it says "done, now look there" (RFC 9110 15.4.4).
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
@@ -127,14 +128,16 @@ class Http:
         """Send a request once. Unreachable means that nothing was written."""
         request = _Request(method, urljoin(self._url, url), headers or {}, content, seconds)
         try:
-            response = await self._follow(request)
+            response = await self._follow(request, MOVED - {_SEE_OTHER})
         except _NEVER_SENT as error:
             raise unreachable(self._host, error) from None
         except (httpx.RequestError, ssl.SSLError, TooLarge):
             raise OutcomeUnknown(f"The answer of {self._host} to a write was lost.") from None
         if response.status == 429:
             raise self._busy(response)
-        if response.status >= 500 and response.status not in (501, 507):
+        if response.status == _SEE_OTHER or (
+            response.status >= 500 and response.status not in (501, 507)
+        ):
             raise OutcomeUnknown(f"{self._host} answered a write with HTTP {response.status}.")
         return response
 
@@ -146,11 +149,11 @@ class Http:
     def _client(self) -> httpx.AsyncClient:
         return _new_client(self._url, self._tls_context(verify=self._verify))
 
-    async def _follow(self, request: _Request) -> Response:
+    async def _follow(self, request: _Request, moved: Container[int] = MOVED) -> Response:
         """Redirects are followed here because httpx would turn PROPFIND into GET."""
         for _ in range(REDIRECTS):
             response = await self._signed(request)
-            if response.status not in MOVED or "location" not in response.headers:
+            if response.status not in moved or "location" not in response.headers:
                 return response
             if not self._redirects:
                 raise Forbidden(f"{self._host} redirects elsewhere. Configure the final address.")
