@@ -160,3 +160,18 @@ def test_any_bytes_give_a_message_whose_parts_can_be_found(raw):
     for each in message.layout.texts + message.layout.attachments:
         assert len(message.sections[each.number]) == each.size
     assert body_text(message.layout, message.sections).text.encode().decode() == read(raw)[1].text
+
+
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("René", "cp1252"),
+        ("Réunion demain à 10h", "cp1252"),
+        ("It\u2019s £5 for the café, thanks", "cp1252"),
+        ("São João, não", "cp1252"),
+        ("Привет, как дела? Встреча завтра", "koi8-r"),
+        ("來週的預算會議是星期二", "big5"),
+    ],
+)
+def test_short_text_without_a_label_is_read_in_its_own_charset(text, charset):
+    assert read(b"Subject: x\r\n\r\n" + text.encode(charset))[1].text == text

@@ -23,7 +23,7 @@ from davenport_mail.mime import (
     parse_message,
     parse_structure,
 )
-from davenport_mail.mime.encodings import few_guesses
+from davenport_mail.mime.charsets import few_guesses
 from davenport_mail.mime.fields import MAX_HEADER_BYTES, Fields, parse_fields
 from davenport_mail.mime.headers import headers_of
 from davenport_mail.mime.raw import describe

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from davenport import InvalidInput, html_to_text, missing_extra, run_capped, topics
 from davenport_mail.documents.invitations import calendar_text
 from davenport_mail.mime.body import html_source
-from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.charsets import to_text
 
 SECONDS = 20
 MEGABYTES = 1024

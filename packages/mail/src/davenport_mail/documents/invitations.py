@@ -2,7 +2,7 @@
 
 import re
 
-from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.charsets import to_text
 
 _FOLD = re.compile(rb"\r?\n[ \t]")
 _NOISE = re.compile(r"(?:X-|PRODID|VERSION|CALSCALE|DTSTAMP|ATTACH;[^:]*+(?<=BINARY|BASE64))", re.I)

@@ -6,7 +6,8 @@
 import re
 from dataclasses import dataclass, field
 
-from davenport_mail.mime.encodings import decode_words, few_guesses
+from davenport_mail.mime.charsets import few_guesses
+from davenport_mail.mime.encodings import decode_words
 
 _MAX_SHOWN = 320
 

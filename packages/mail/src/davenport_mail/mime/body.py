@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from davenport import TooLarge, html_to_text, visible_html
-from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.charsets import to_text
 from davenport_mail.mime.layout import MAX_TEXT_BYTES, Layout
 from davenport_mail.mime.parts import Part
 

@@ -1,67 +1,13 @@
-"""Undo mail's encodings: charsets, transfer encodings and the encoded words of headers."""
+"""Undo mail's transfer encodings, and the encoded words of headers."""
 
 import binascii
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import lru_cache
 
-import webencodings
+from davenport_mail.mime.charsets import to_bytes, to_text
 
-ENCODED_WORD = r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?="
-MAX_GUESSES = 12
-
-_guesses: ContextVar[list[str]] = ContextVar("guesses")
-_WORD = re.compile(ENCODED_WORD, re.IGNORECASE)
+_WORD = re.compile(r"=\?([^?\s]{0,60})\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _FOOTER = re.compile(rb"\n[^\n]*?[^A-Za-z0-9+/=\s]")
-
-
-def to_text(data: bytes, charset: str = "") -> str:
-    """Labels mean what they mean to a browser, so gb2312 is GBK and latin1 is Windows-1252."""
-    if charset == "iso-2022-jp" and b"\x1b(I" not in data:
-        # Python's codec lacks the ① and № that Windows adds. JIS X 0213 has them in the same row.
-        data = data.replace(b"\x1b$B", b"\x1b$(Q").replace(b"\x1b(J", b"\x1b(B")
-        return data.decode("iso2022_jp_2004", "replace")
-    if encoding := _encoding(charset):
-        text: str = webencodings.decode(data, encoding, "replace")[0]
-        return text
-    if charset.endswith("utf-7"):  # Browsers dropped it; Exchange writes its bounces in it.
-        return data.decode("utf-7", "replace").encode(errors="replace").decode()
-    try:
-        return data.decode("utf-8-sig")  # RFC 6532 makes UTF-8 the default.
-    except UnicodeDecodeError:
-        return _guessed(data)
-
-
-@contextmanager
-def few_guesses() -> Iterator[None]:
-    """Guessing a charset takes milliseconds, and one message's headers can ask for it 50,000 times.
-
-    Within this block, the last of MAX_GUESSES stands for all later ones.
-    """
-    token = _guesses.set(_guesses.get([]))
-    try:
-        yield
-    finally:
-        _guesses.reset(token)
-
-
-def _guessed(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(guesses := _guesses.get([])) == MAX_GUESSES:
-        return data.decode(guesses[-1], "replace").encode(errors="replace").decode()
-    best = from_bytes(data).best()
-    guesses.append(best.encoding if best else "utf-8")
-    return str(best or data.decode(errors="replace"))
-
-
-@lru_cache(maxsize=256)
-def _encoding(charset: str) -> webencodings.Encoding | None:
-    # Servers report "us-ascii" for a part that has no label.
-    return None if charset in ("us-ascii", "ascii") else webencodings.lookup(charset)
 
 
 def undo_transfer(data: bytes, encoding: str) -> bytes:
@@ -109,7 +55,7 @@ def decode_words(text: str) -> str:
         if not adjacent or label != charset:
             pieces += to_text(pending, charset), "" if adjacent else between
             pending, charset = b"", label
-        payload = webencodings.encode(word[3], _encoding(label) or "utf-8", "replace")
+        payload = to_bytes(word[3], label)
         is_base64 = word[2] in "bB"
         pending += _from_base64(payload) if is_base64 else binascii.a2b_qp(payload, header=True)
         position = word.end()

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote_to_bytes
 
-from davenport_mail.mime.encodings import decode_words, few_guesses, to_text
+from davenport_mail.mime.charsets import few_guesses, to_text
+from davenport_mail.mime.encodings import decode_words
 
 MAX_HEADER_BYTES = 256_000
 

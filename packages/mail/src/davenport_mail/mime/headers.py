@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from davenport_mail.mime.addresses import Address, parse_addresses
-from davenport_mail.mime.encodings import decode_words, few_guesses
+from davenport_mail.mime.charsets import few_guesses
+from davenport_mail.mime.encodings import decode_words
 from davenport_mail.mime.fields import Fields, first, parse_fields, token
 
 HEADER_FIELDS = (

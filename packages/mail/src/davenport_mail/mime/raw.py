@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from davenport_mail.mime.encodings import few_guesses
+from davenport_mail.mime.charsets import few_guesses
 from davenport_mail.mime.fields import (
     MAX_HEADER_BYTES,
     Fields,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from davenport_mail.mime.encodings import few_guesses, to_text
+from davenport_mail.mime.charsets import few_guesses, to_text
 from davenport_mail.mime.fields import join_parameters, split_parameters, token
 from davenport_mail.mime.layout import Layout, lay_out
 from davenport_mail.mime.parts import Allowance, Multipart, Part, child_number, leaf

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from davenport import topics
 from davenport_mail.mime.addresses import Address
-from davenport_mail.mime.encodings import to_text
+from davenport_mail.mime.charsets import to_text
 from davenport_mail.mime.fields import first, join_parameters, parse_fields, split_parameters, token
 from davenport_mail.mime.parts import Part
 
