@@ -128,3 +128,11 @@ async def test_attendees_busy_time_comes_from_the_server_and_the_unknown_are_nam
         )
     assert [each["start"][11:16] for each in result["slots"] + result["busy"]] == ["14:00", "10:00"]
     assert result["unknown"] == ["stranger@example.org"]
+
+
+async def test_umlauts_and_apostrophes_match_however_either_side_typed_them(icloud):
+    titles = ["Mueller", "Müller", "Mu\u0308ller", "Bob’s party", "Bob's party"]
+    icloud.seed_events([event(title, "20370301T090000") for title in titles])
+    async with session(icloud) as davenport:
+        for query, count in [("Müller", 3), ("mueller", 3), ("bob's", 2), ("“Bob’s party”", 2)]:
+            assert len(await found(davenport, query=query)) == count, query

@@ -313,3 +313,66 @@ async def test_clearing_the_recurrence_leaves_the_named_occurrence(icloud):
         got = (await davenport.plain("calendar_get", id=done["id"]))["event"]
     assert got["start"][:16] == "2037-03-04T10:00"
     assert not got.keys() & {"location", "description", "alarms", "recurring"}
+
+
+async def test_an_event_stored_in_utc_keeps_its_local_time_once_it_repeats(radicale):
+    radicale.client.add_event(event("Choir", "20370324T180000Z"))
+    async with session(radicale) as davenport:
+        [id] = await ids(davenport)
+        await davenport.confirm("calendar_update_event", id=id, recurrence="FREQ=WEEKLY;COUNT=2")
+        starts = [start for start, _ in await spring(davenport)]
+    assert starts == ["2037-03-24T19:00", "2037-03-31T19:00"]
+    assert "DTSTART;TZID=Europe/Berlin:20370324T190000" in stored(radicale)
+
+
+async def test_an_occurrence_in_a_skipped_hour_reads_the_same_in_a_list_and_in_full(radicale):
+    radicale.client.add_event(event("Backup", "20370328T023000", None, "RRULE:FREQ=DAILY;COUNT=2"))
+    async with session(radicale) as davenport:
+        _, skipped = await listed(davenport, *SPRING)
+        got = await davenport.plain("calendar_get", id=skipped["id"])
+    assert skipped["start"] == got["event"]["start"] == "2037-03-29T03:30:00+02:00"
+
+
+async def test_a_zone_name_that_would_miss_summer_time_is_refused(radicale):
+    async with session(radicale) as davenport:
+        error = await davenport.error(
+            "calendar_create_event", summary="Call", start="2037-07-01T10:00", timezone="EST"
+        )
+    assert "IANA name" in str(error)
+    assert radicale.client.events() == {}
+
+
+async def test_a_question_names_what_was_asked_for_and_what_goes_with_it(radicale):
+    radicale.client.add_event(TEAM)
+    dialog = Dialog(delay=0)
+    async with session(radicale, dialog=dialog) as davenport:
+        first, _, third, *_ = await ids(davenport)
+        await davenport.call("calendar_update_event", id=third, scope="following", location="Hall")
+        await davenport.call("calendar_update_event", id=first, scope="series", recurrence=None)
+    split, stopped = dialog.questions
+    assert split.startswith("Change the location of the occurrences from Tue 2037-03-17 10:00 on")
+    assert "All other occurrences are removed." in stopped
+
+
+async def test_a_new_entry_goes_to_the_default_calendar_of_the_settings(radicale):
+    club = radicale.client.make_calendar("Ann’s club")
+    new = {"summary": "Match", "start": "2037-03-01"}
+    for env, code in [({}, "invalid_input"), ({"CALDAV_DEFAULT_CALENDAR": "Gone"}, "not_config")]:
+        async with session(radicale, **env) as davenport:
+            error = str(await davenport.error("calendar_create_event", **new))
+        assert error.startswith(code)
+        assert "CALDAV_DEFAULT_CALENDAR" in error
+    async with session(radicale, CALDAV_DEFAULT_CALENDAR="ann's club") as davenport:
+        await davenport.call("calendar_create_event", **new)
+        await davenport.call("calendar_save_task", summary="Kit")
+        calendars = (await davenport.plain("calendar_list_calendars"))["calendars"]
+    assert [each["name"] for each in calendars if each.get("default")] == ["Ann’s club"]
+    assert (len(radicale.client.events(club)), radicale.client.events()) == (2, {})
+
+
+async def test_a_calendars_colour_can_be_cleared(radicale):
+    async with session(radicale) as davenport:
+        made = await davenport.call("calendar_save_calendar", name="Club", color="#1E90FF")
+        await davenport.confirm("calendar_save_calendar", id=made["id"], color=None)
+        calendars = (await davenport.plain("calendar_list_calendars"))["calendars"]
+    assert [each.get("color") for each in calendars if each["name"] == "Club"] == [None]

@@ -276,3 +276,10 @@ def test_a_pasted_card_that_is_wrong_is_refused_with_the_cause(text, cause):
 def test_an_export_in_another_charset_keeps_its_meaning():
     data = b"BEGIN:VCARD\r\nFN;CHARSET=SHIFT_JIS:%s\r\nEND:VCARD\r\n" % "田中".encode("shift_jis")
     assert whole.as_text(data) == "BEGIN:VCARD\r\nFN;CHARSET=UTF-8:田中\r\nEND:VCARD\r\n"
+
+
+def test_vcard_21_escapes_only_what_would_cut_a_value_in_two():
+    fields = Fields(title="Buyer; North, South", organization="A; B", categories=["x,y"])
+    edited = edit(card_in(card("Ada Voss", version="2.1")), fields)
+    written = {"TITLE:Buyer; North, South", "ORG:A\\; B", "CATEGORIES:x\\,y"}
+    assert written <= set(unfolded(bytes(edited)))

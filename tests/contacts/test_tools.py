@@ -250,3 +250,10 @@ async def test_briefing_search_and_changes_include_contacts(dav_account, davenpo
     assert names(await davenport.call("search", query="leap")) == ["Leap Day"]
     changes = await davenport.call("changes_since", marker=marker)
     assert sorted(names(changes, "added")) == ["Late", "Leap Day"]
+
+
+async def test_a_new_contact_goes_to_the_default_book_of_the_settings(radicale):
+    work = radicale.client.make_book("Work")
+    async with connect(radicale.env | {"CARDDAV_DEFAULT_ADDRESSBOOK": "work"}) as davenport:
+        await davenport.call("contacts_create", formatted_name="Ada Voss")
+    assert "FN:Ada Voss" in unfolded(only_card(radicale, work))

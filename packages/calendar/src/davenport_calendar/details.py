@@ -11,8 +11,8 @@ from davenport_calendar.entries import Fetched
 from davenport_calendar.ical import alarms, people, todos
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.series import Occurrence, Series
-from davenport_calendar.ical.times import stamp, wall, zone_of
-from davenport_calendar.mirror.labels import local, short, unusual_status
+from davenport_calendar.ical.times import local, stamp, wall, zone_of
+from davenport_calendar.mirror.labels import short, unusual_status
 from davenport_calendar.results import Details, Got, Person
 from davenport_dav.components import Component
 from davenport_dav.lines import Line

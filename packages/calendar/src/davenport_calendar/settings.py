@@ -8,5 +8,7 @@ from davenport_dav import DavSettings
 
 class CalDavSettings(DavSettings):
     allow_list_field: ClassVar[str] = "calendars"
+    default_field: ClassVar[str] = "default_calendar"
 
     calendars: AllowList = None
+    default_calendar: str = ""

@@ -9,12 +9,14 @@ from davenport_calendar.ical.zones import named_zone
 
 HOUR = Length(seconds=3600)
 ONE_DAY = Length(days=1)
+# People mean New York and Denver by these, but as IANA zones they know no summer time.
+_WINTER_ONLY = ("EST", "MST")
 
 
 def zone_called(name: str, default: tzinfo) -> tzinfo:
     if not name:
         return named_zone(str(default)) or default
-    if zone := named_zone(name):
+    if name.strip().upper() not in _WINTER_ONLY and (zone := named_zone(name)):
         return zone
     raise InvalidInput("timezone must be an IANA name, such as Europe/Berlin.")
 
@@ -77,6 +79,11 @@ def of_change(
         own = zone_of(old.start)
         start = start.astimezone(own) if own else like(old.start, wall(start))
     return start, length
+
+
+def on_home_clock(start: date, home: tzinfo) -> date | None:
+    """For a start in UTC, as many programs store it: a series there would slip at clock changes."""
+    return instant(start, zone_called("", home)) if zone_of(start) is UTC else None
 
 
 def _length(start: date, end: date) -> Length:

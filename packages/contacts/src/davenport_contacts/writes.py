@@ -12,7 +12,6 @@ from davenport import (
     Difference,
     Entry,
     InvalidInput,
-    NotFound,
     Own,
     counted,
 )
@@ -82,12 +81,7 @@ async def delete(accounts: Accounts[AddressBooks], id: str) -> Change:
 
 async def move(accounts: Accounts[AddressBooks], id: str, destination: str) -> Change:
     item, card = await _contact(accounts, id)
-    try:
-        book = await accounts.with_key(item.collection.account).store.collection(destination)
-    except NotFound:
-        if len(accounts) == 1:
-            raise
-        book = await collection_named(accounts, destination)
+    book = await collection_named(accounts, destination, near=item.collection.account)
     if book.id == item.collection.id:
         return Change("Move 1 contact", [], details=Remarks(unchanged=True))
     return Change(

@@ -8,11 +8,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 from urllib.parse import quote
 
-from davenport import Forbidden, InvalidInput, Json, NotFound, fold
+from davenport import Forbidden, InvalidInput, Json, NotFound, quoted
 from davenport_dav import names
 from davenport_dav.hrefs import last_segment, path_of
 from davenport_dav.ids import collection_id, item_id
 from davenport_dav.service import Service
+from davenport_dav.spelling import as_typed
 
 if TYPE_CHECKING:  # Tool modules import this one at start-up, which must not load lxml.
     from davenport_dav.multistatus import Resource
@@ -130,7 +131,7 @@ def named(collections: Sequence[Collection], name: str) -> list[Collection]:
     by_address = [each for each in collections if is_at(each.url, name)]
     # A word that is one's display name and another's path segment is ambiguous, so both count.
     exact = list(dict.fromkeys(by_name + by_address))
-    return by_id or exact or [each for each in collections if fold(each.name) == fold(name)]
+    return by_id or exact or [each for each in collections if as_typed(each.name) == as_typed(name)]
 
 
 def choose(service: Service, collections: Sequence[Collection], name: str | None) -> Collection:
@@ -143,8 +144,13 @@ def choose(service: Service, collections: Sequence[Collection], name: str | None
         found = [each for each in found if each.default] or found
     if len(found) == 1:
         return found[0]
+    if found and name:
+        raise InvalidInput(f"Several {noun}s have that name. Give one's id: {_offer(found)}.")
     if found:
-        raise InvalidInput(f"Several {noun}s fit. Name one by its id: {_offer(found)}.")
+        raise InvalidInput(
+            f"Say which {noun}, by name or id: {_offer(found)}. "
+            f"Setting {service.default_setting} makes one the default."
+        )
     problem = f"No such {noun} can be used here" if name else f"No {noun} can take this"
     raise NotFound(f"{problem}. There are: {_offer(collections)}.")
 
@@ -191,4 +197,4 @@ class Selection:
 
 
 def _offer(collections: Sequence[Collection]) -> str:
-    return ", ".join(f"{each.name} ({each.id})" for each in collections) or "none"
+    return ", ".join(f"{quoted(each.name)} ({each.id})" for each in collections) or "none"

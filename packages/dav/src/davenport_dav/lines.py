@@ -37,6 +37,7 @@ _NEWLINE = re.compile(r"\r\n|[\r\x0b\x0c]")
 _ESCAPED = re.compile(r'\\([\\;,:"nN])')
 _CARET = re.compile(r"\^[n^']")
 _CARETS = {"^n": "\n", "^^": "^", "^'": '"'}
+_SEPARATORS = {"N": ";", "ADR": ";", "ORG": ";", "CATEGORIES": ","}
 _BARE_ENCODINGS = {"QUOTED-PRINTABLE", "BASE64", "8BIT", "7BIT"}
 
 
@@ -214,7 +215,9 @@ class Line:
 
     def for_vcard21(self) -> Self:
         """This line as vCard 2.1 has it: bare types, and quoted-printable beyond plain ASCII."""
-        plain = {"n": "\n", "N": "\n", ",": ","}
+        # It escapes only what would otherwise cut the value in two.
+        separator = _SEPARATORS.get(self.name)
+        plain = {"n": "\n", "N": "\n"} | {mark: mark for mark in ",;" if mark != separator}
         value = _ESCAPED.sub(lambda found: plain.get(found[1], found[0]), self.value)
         head = self._head.text
         if all(_TOKEN.fullmatch(word) for word in self.types):

@@ -11,6 +11,7 @@ class Service:
     name: str
     collection_noun: str
     item_noun: str
+    default_setting: str
     media_type: str
     extension: str
     resource_type: str
@@ -25,6 +26,7 @@ CARDDAV = Service(
     name="carddav",
     collection_noun="address book",
     item_noun="contact",
+    default_setting="CARDDAV_DEFAULT_ADDRESSBOOK",
     media_type="text/vcard",
     extension=".vcf",
     resource_type=CARD + "addressbook",
@@ -38,6 +40,7 @@ CALDAV = Service(
     name="caldav",
     collection_noun="calendar",
     item_noun="calendar entry",
+    default_setting="CALDAV_DEFAULT_CALENDAR",
     media_type="text/calendar",
     extension=".ics",
     resource_type=CAL + "calendar",

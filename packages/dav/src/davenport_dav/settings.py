@@ -1,6 +1,6 @@
 """The settings that a CardDAV and a CalDAV account have in common."""
 
-from typing import Self
+from typing import ClassVar, Self
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr, field_validator, model_validator
@@ -9,9 +9,10 @@ from davenport import ServiceSettings, Url, Waiver, is_loopback
 
 
 class DavSettings(ServiceSettings):
-    """A provider adds its allow-list, and names that field in `allow_list_field`."""
+    """A provider adds its allow-list and its default collection, and names those two fields."""
 
     token_field = "token"
+    default_field: ClassVar[str] = ""
 
     url: Url
     username: str = ""
@@ -19,6 +20,11 @@ class DavSettings(ServiceSettings):
     token: SecretStr | None = None
     insecure_tls: Waiver = False
     allow_plaintext: Waiver = False
+
+    @property
+    def default_collection(self) -> str:
+        """The id, name or path of where new items go, if the server's choice will not do."""
+        return str(getattr(self, self.default_field, ""))
 
     @field_validator("username")
     @classmethod

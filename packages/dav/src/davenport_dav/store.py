@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,13 +13,14 @@ from davenport import (
     Account,
     Conflict,
     Forbidden,
+    NotConfigured,
     NotFound,
     report_gap,
     topics,
 )
 from davenport_dav import change_log, mirror, sites
 from davenport_dav.client import Client
-from davenport_dav.collections import Collection, Item, Selection, choose, is_at
+from davenport_dav.collections import Collection, Item, Selection, choose, is_at, named
 from davenport_dav.discovery import Principal
 from davenport_dav.download import Copy, Downloader
 from davenport_dav.follower import Means
@@ -60,6 +62,7 @@ class Store:
         self.service = service
         self._url: str = account.settings.url
         self._allowed = allowed
+        self.default_name: str = account.settings.default_collection
         self._database = account.mirror(
             sites.SCHEMA + mirror.SCHEMA + change_log.SCHEMA + index.schema
         )
@@ -90,7 +93,13 @@ class Store:
 
     async def collection(self, name: str | None, *, keep: Keep = lambda _: True) -> Collection:
         """The collection with this id, name or path. With no name: the default for a new item."""
-        return choose(self.service, list(filter(keep, await self.live_collections())), name)
+        found = await self.live_collections()
+        if self.default_name and not name and not any(c.default and not c.read_only for c in found):
+            setting, noun = self.service.default_setting, self.service.collection_noun
+            raise NotConfigured(
+                f"{setting} names no writable {noun}. Correct it, or say which {noun}."
+            )
+        return choose(self.service, list(filter(keep, found)), name)
 
     async def collection_by_id(self, id: str) -> Collection | None:
         return next((each for each in await self.live_collections() if each.id == id), None)
@@ -224,7 +233,11 @@ class Store:
                 return filling.result().require()
 
     def _admitted(self, collections: Sequence[Collection]) -> list[Collection]:
-        return [each for each in collections if self._is_listed(each.url)]
+        admitted = [each for each in collections if self._is_listed(each.url)]
+        if not self.default_name:
+            return admitted
+        defaults = named(admitted, self.default_name)
+        return [replace(each, default=each in defaults) for each in admitted]
 
     def _is_listed(self, url: str) -> bool:
         return self._allowed is None or any(is_at(url, entry) for entry in self._allowed)

@@ -22,18 +22,19 @@ async def create(account: Calendars, name: str, color: str, kinds: list[str]) ->
     return Change("Create 1 calendar", [CreateCalendar(calendar)], about=name)
 
 
-async def update(accounts: Accounts[Calendars], id: str, name: str, color: str) -> Change:
-    name, color = _name(name), _color(color)
-    if not (name or color):
+async def update(accounts: Accounts[Calendars], id: str, name: str, color: str | None) -> Change:
+    """A color of None stays as it is, and "" removes it."""
+    name, color = _name(name), color and _color(color)
+    if not name and color is None:
         raise InvalidInput("Nothing to change: give a name or a color.")
     calendar = await collection_named(accounts, id)
     if name:
         await _check_unused(accounts.with_key(calendar.account), name, calendar.id)
-    rows = [Difference("name", calendar.name, name), Difference("color", calendar.color, color)]
-    rows = [row for row in rows if row.after]
+    step = UpdateCalendar(calendar, name or None, color)
+    rows = preview.of_calendar(step)
     return Change(
         preview.changing(rows, "1 calendar"),
-        [UpdateCalendar(calendar, name or None, color or None)],
+        [step],
         about=calendar.name,
         differences=rows,
         asks=Asks.CONFIRM,

@@ -20,7 +20,7 @@ from davenport_calendar import timing
 from davenport_calendar.arguments import EventChanges, NewEvent, Scope
 from davenport_calendar.calendars import Calendars, holds
 from davenport_calendar.changes import preview, sending
-from davenport_calendar.changes.storing import naming, owned, storing
+from davenport_calendar.changes.storing import destination, naming, owned, storing
 from davenport_calendar.clashes import clashes
 from davenport_calendar.edit import events, occurrences
 from davenport_calendar.edit.document import Document
@@ -29,8 +29,7 @@ from davenport_calendar.edit.finishing import finish
 from davenport_calendar.entries import Fetched
 from davenport_calendar.ical import people
 from davenport_calendar.ical.series import Occurrence, Series
-from davenport_calendar.ical.times import zone_of
-from davenport_calendar.mirror.labels import local
+from davenport_calendar.ical.times import local, zone_of
 from davenport_calendar.results import Saved
 from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create, Delete, ItemStep, Replace
@@ -88,12 +87,7 @@ async def update(
         raise InvalidInput("Nothing to change: give at least one field.")
     account, fetched = await owned(accounts, id, "event")
     old, named, zone = fetched.series, fetched.occurrence, account.zone
-    target = (
-        await collection_named(accounts, new.calendar, keep=holds("event"))
-        if new.calendar
-        else None
-    )
-    target = None if target and target.id == fetched.item.collection.id else target
+    target = await destination(accounts, fetched, new.calendar)
     slot, scope = _scope(fetched, scope)
     addresses, now = await account.addresses(), account.now()
     wish = _wish(fetched, scope, new, clear, addresses, zone)
@@ -122,6 +116,8 @@ async def update(
     found = found or series.own(series.main)
     calendar = target or fetched.item.collection
     rows = preview.differences(preview.facts(old, named, zone), preview.facts(series, found, zone))
+    if wish.rule is None and not wish.start:  # A split only shares out the COUNT.
+        rows = [row for row in rows if row.field != "recurrence"]
     rows += [Difference("calendar", fetched.item.collection.name, target.name)] if target else []
     recipients = await sending.recipients(accounts, steps)
     retimed = wish.start or wish.length or wish.rule
@@ -244,6 +240,8 @@ def _wish(
         named = replace(named, start=instant(named.start, clock))
     start, length = timing.of_change(named, new.start, new.end, new.timezone, zone)
     rule = given("recurrence", new.recurrence)
+    if rule and named and not (fetched.series.recurring or new.timezone):
+        start = timing.on_home_clock(start or named.start, zone) or start
     return events.Update(fields, start, length, rule, _organizer([*hosts, *addresses], fields))
 
 
@@ -273,8 +271,12 @@ def _what(series: Series, scope: Scope, named: Occurrence | None, zone: tzinfo) 
 def _caveat(old: Series, result: events.Updated, *, is_guest: bool) -> str:
     documents = filter(None, [result.document, result.head])
     lost = len(old.exceptions) - sum(len(each.series.exceptions) for each in documents)
+    stops = old.recurring and not result.document.series.recurring
     sentences = [
-        lost > 0 and f"The new rule drops {counted(lost, 'separately changed occurrence')}.",
+        stops and f"All {'later' if result.head else 'other'} occurrences are removed.",
+        lost > 0
+        and not stops
+        and f"The new rule drops {counted(lost, 'separately changed occurrence')}.",
         is_guest and "Someone else organizes it, so only your copy changes.",
     ]
     return " ".join(each for each in sentences if each)

@@ -8,7 +8,7 @@ from davenport_calendar.changes import preview, sending
 from davenport_calendar.clashes import clashes
 from davenport_calendar.edit.importing import importable
 from davenport_calendar.ical.series import Series
-from davenport_calendar.mirror.labels import local
+from davenport_calendar.ical.times import local
 from davenport_calendar.results import Saved
 from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create

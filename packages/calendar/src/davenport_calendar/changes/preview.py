@@ -7,11 +7,13 @@ from davenport import Difference, counted
 from davenport_calendar.details import description_of
 from davenport_calendar.ical import alarms, people, todos
 from davenport_calendar.ical.series import Occurrence, Series, read_series
-from davenport_calendar.ical.times import zone_of
-from davenport_calendar.mirror.labels import local
+from davenport_calendar.ical.times import local, zone_of
+from davenport_dav.calendar_steps import UpdateCalendar
 from davenport_dav.components import parse
 
 MOST_OCCURRENCES = 10
+
+_SPOKEN = {"due": "due date", "free": "availability"}
 
 Facts = Mapping[str, str]
 
@@ -55,9 +57,13 @@ def differences(before: Facts, after: Facts, prefix: str = "") -> list[Differenc
     return [row for row in rows if row.before != row.after]
 
 
+def of_calendar(step: UpdateCalendar) -> list[Difference]:
+    return [Difference(key, getattr(step.calendar, key), new) for key, new in step.fields.items()]
+
+
 def changing(rows: Sequence[Difference], what: str) -> str:
     """`Change the start and end of 1 event`."""
-    names = [row.field for row in rows]
+    names = [_SPOKEN.get(row.field, row.field) for row in rows]
     listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
     return f"Change the {listed} of {what}" if names else f"Change {what}"
 

@@ -1,14 +1,15 @@
-"""The steps that put an edited entry on the server, and where a new one goes."""
+"""An entry's way through an edit: from the server, and back to it or to another calendar."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from davenport import Accounts, Done, InvalidInput, Json, Step
-from davenport_calendar.calendars import Calendars
+from davenport_calendar.calendars import Calendars, holds
 from davenport_calendar.entries import Fetched
 from davenport_calendar.refs import Ref
 from davenport_dav.collections import Collection, require_writable
+from davenport_dav.destinations import collection_named
 from davenport_dav.steps import Create, Delete, ItemStep, Move, Replace
 from davenport_dav.writer import Writer
 
@@ -68,6 +69,18 @@ async def owned(
         tool = "calendar_update_event" if actual == "event" else f"calendar_save_{actual}"
         raise InvalidInput(f"That id is of another kind of entry ({actual}). Use {tool}.")
     return account, fetched
+
+
+async def destination(
+    accounts: Accounts[Calendars], fetched: Fetched, name: str
+) -> Collection | None:
+    """The calendar that a call moves an entry to, unless it stays where it is."""
+    if not name:
+        return None
+    home = fetched.item.collection
+    keep = holds(fetched.series.kind)
+    target = await collection_named(accounts, name, keep=keep, near=home.account)
+    return None if target.id == home.id else target
 
 
 def storing(fetched: Fetched, data: bytes, target: Collection | None) -> list[ItemStep]:

@@ -10,7 +10,7 @@ from davenport_calendar import reminders, timing
 from davenport_calendar.arguments import TaskChanges, Writing
 from davenport_calendar.calendars import Calendars, holds
 from davenport_calendar.changes import preview, sending
-from davenport_calendar.changes.storing import naming, owned, storing
+from davenport_calendar.changes.storing import destination, naming, owned, storing
 from davenport_calendar.edit import occurrences, tasks
 from davenport_calendar.edit.document import Document
 from davenport_calendar.edit.fields import Fields
@@ -19,7 +19,7 @@ from davenport_calendar.edit.repeating import set_rule
 from davenport_calendar.entries import Fetched
 from davenport_calendar.ical import todos
 from davenport_calendar.ical.series import Series
-from davenport_calendar.mirror.labels import local
+from davenport_calendar.ical.times import local
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Saved
 from davenport_dav.collections import Collection
@@ -100,10 +100,8 @@ async def _place(
     if not changes and writing == Writing(writing.id):
         raise InvalidInput("Nothing to change: give at least one field.")
     account, fetched = await owned(accounts, writing.id, kind)
-    calendar = fetched.item.collection
-    if writing.calendar:
-        calendar = await collection_named(accounts, writing.calendar, keep=holds(kind))
-    return _Place(account, calendar, fetched)
+    target = await destination(accounts, fetched, writing.calendar)
+    return _Place(account, target or fetched.item.collection, fetched)
 
 
 async def _check_parent(place: _Place, parent: Fetched) -> None:

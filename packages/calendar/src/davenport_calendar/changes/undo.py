@@ -88,7 +88,7 @@ def _differences(step: Step[Any], now: datetime) -> list[Difference]:
     assert isinstance(step, CalendarStep)
     calendar = step.calendar
     if isinstance(step, UpdateCalendar):
-        return [Difference(name, getattr(calendar, name), new) for name, new in step.fields.items()]
+        return preview.of_calendar(step)
     sides = (calendar.name, "") if isinstance(step, DeleteCalendar) else ("", calendar.name)
     return [Difference("calendar", *sides)]
 

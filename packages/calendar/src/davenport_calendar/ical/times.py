@@ -12,6 +12,8 @@ from typing import Self
 
 from icalendar import vDuration
 
+from davenport import instant
+
 DAY = 86_400
 EPOCH = datetime.combine(date(1970, 1, 1), time())
 # A year's room at both ends, so that no change of zone overflows.
@@ -47,6 +49,13 @@ def wall(value: date) -> datetime:
 def like(model: date, clock: datetime) -> date:
     """A wall-clock time in the form and zone of `model`."""
     return clock.replace(tzinfo=model.tzinfo) if isinstance(model, datetime) else clock.date()
+
+
+def local(value: date, zone: tzinfo) -> date:
+    """As the zone's clocks show it, even if they skip that time. A date stays a date."""
+    if not isinstance(value, datetime):
+        return value
+    return instant(value, zone).astimezone(UTC).astimezone(zone)
 
 
 def stamp(value: date) -> int:

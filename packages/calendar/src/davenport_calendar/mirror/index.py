@@ -12,7 +12,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from davenport import fold
 from davenport_calendar import reminders
 from davenport_calendar.ical import people, todos
 from davenport_calendar.ical.expansion import Exhausted
@@ -21,6 +20,7 @@ from davenport_calendar.ical.series import Occurrence, Problem, Series, read_ser
 from davenport_calendar.ical.times import DAWN, DAY, DUSK, Form, stamp
 from davenport_calendar.mirror.labels import Label, label_of
 from davenport_dav.components import parse
+from davenport_dav.spelling import as_typed, spelled_out
 from davenport_dav.store import Index
 
 if TYPE_CHECKING:
@@ -114,7 +114,6 @@ CREATE TRIGGER parts_deleted AFTER DELETE ON parts BEGIN
 END;
 """
 
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
 Values = tuple[object, ...]
 
@@ -260,7 +259,7 @@ def _part_rows(series: Series, part: Part, indexed: Sequence[Occurrence]) -> Par
 
 def _searchable(*texts: str) -> str:
     """Folded, and with each umlaut also spelled out, so that Mueller finds Müller."""
-    text = "\n".join(texts)[:SEARCHED_CHARACTERS].replace("\0", "").lower()
+    text = "\n".join(texts)[:SEARCHED_CHARACTERS].replace("\0", "")
     if not text.isascii():
-        text += "\n" + " ".join(w.translate(_SPELLED_OUT) for w in text.split() if not w.isascii())
-    return fold(text)
+        text += "\n" + " ".join(spelled_out(word) for word in text.split() if not word.isascii())
+    return as_typed(text)

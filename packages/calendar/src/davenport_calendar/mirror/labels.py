@@ -9,7 +9,7 @@ from davenport import Own, instant, report_gap
 from davenport_calendar.ical import people
 from davenport_calendar.ical.parts import Part
 from davenport_calendar.ical.series import Occurrence, Series
-from davenport_calendar.ical.times import Form, clock_at, form_of, from_stamp, stamp, wall
+from davenport_calendar.ical.times import Form, clock_at, form_of, from_stamp, local, stamp, wall
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Event
 from davenport_dav.ids import collection_of
@@ -52,11 +52,6 @@ def unusual_status(part: Part) -> str:
 def short(text: str) -> str:
     line = " ".join(text[: 5 * SHOWN_CHARACTERS].split())
     return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"
-
-
-def local(value: date, zone: tzinfo) -> date:
-    """A floating time is placed in the person's zone. A date stays a date."""
-    return instant(value, zone) if isinstance(value, datetime) else value
 
 
 @dataclass(frozen=True, slots=True)

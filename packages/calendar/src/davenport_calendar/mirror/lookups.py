@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
-from davenport_calendar.ical.times import from_stamp
-from davenport_calendar.mirror.labels import View, local
+from davenport_calendar.ical.times import from_stamp, local
+from davenport_calendar.mirror.labels import View
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Event
 

@@ -11,17 +11,18 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from davenport import Paging, fold
+from davenport import Paging
 from davenport_calendar.ical import todos
 from davenport_calendar.ical.people import UNANSWERED
 from davenport_calendar.ical.series import Occurrence, Series
-from davenport_calendar.ical.times import DAWN, DAY, DUSK, Form, from_stamp, stamp
+from davenport_calendar.ical.times import DAWN, DAY, DUSK, Form, from_stamp, local, stamp
 from davenport_calendar.mirror import agenda
 from davenport_calendar.mirror.index import AHEAD
-from davenport_calendar.mirror.labels import View, local
+from davenport_calendar.mirror.labels import View
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Event
 from davenport_calendar.spans import Interval
+from davenport_dav.spelling import as_typed, spelled_out
 
 if TYPE_CHECKING:
     from davenport import Database
@@ -218,9 +219,10 @@ class _Query:
         criteria, values = self._criteria, self._values
         tests, phrases = [self._view.scope.sql], []
         for columns, text in (("text people", criteria.query), ("people", criteria.attendee)):
-            for word in fold(text).replace("\0", " ").replace('"', " ").split()[:MOST_WORDS]:
+            for word, spelled in zip(_words(text), _words(spelled_out(text)), strict=False):
                 if len(word) >= _TRIGRAM:
-                    phrases.append(f'{{{columns}}}: "{word}"')
+                    either = " OR ".join(f'"{each}"' for each in dict.fromkeys([word, spelled]))
+                    phrases.append(f"{{{columns}}}: ({either})")
                 else:
                     values[name := f"word{len(values)}"] = word
                     tests.append(
@@ -249,6 +251,10 @@ class _Query:
         return (
             f"SELECT part FROM people WHERE address IN ({', '.join(f':{name}' for name in names)})"
         )
+
+
+def _words(text: str) -> list[str]:
+    return as_typed(text).replace("\0", " ").replace('"', " ").split()[:MOST_WORDS]
 
 
 def _on_its_clock(name: str) -> str:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from davenport import Own, Paging, instant, report_gap
 from davenport_calendar import reminders
 from davenport_calendar.ical import todos
-from davenport_calendar.ical.times import DAY, DUSK, from_stamp, stamp
+from davenport_calendar.ical.times import DUSK, from_stamp, local, moved, stamp
 from davenport_calendar.mirror import agenda, lookups
-from davenport_calendar.mirror.labels import View, local
+from davenport_calendar.mirror.labels import View
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Task
 
@@ -80,10 +80,7 @@ def _listed(db: Database, view: View, now: datetime, row: tuple[Any, ...]) -> Li
         else:
             closed = done = True
     due = local(due, view.zone) if due else None
-    # A task that is due on a day has until that day's end.
-    deadline = (
-        stamp(instant(due, view.zone)) + DAY * (not isinstance(due, datetime)) - 1 if due else DUSK
-    )
+    deadline = _deadline(due, view.zone) if due else DUSK
     task = Task(
         id=str(ref),
         summary=summary,
@@ -98,6 +95,12 @@ def _listed(db: Database, view: View, now: datetime, row: tuple[Any, ...]) -> Li
         calendar=view.calendar(id),
     )
     return Listed((int(closed), deadline, priority or _NO_PRIORITY, id, nth), task)
+
+
+def _deadline(due: date, zone: tzinfo) -> int:
+    """A task that is due on a day has until that day's end."""
+    over = due if isinstance(due, datetime) else moved(due, timedelta(days=1))
+    return stamp(instant(over, zone)) - 1
 
 
 def _with_parent(db: Database, view: View, listed: Listed) -> Listed:

@@ -35,12 +35,13 @@ async def save_calendar(
     holds: Annotated[
         Sequence[Literal["events", "tasks", "notes"]], "For a new one; default all"
     ] = ("events", "tasks", "notes"),
+    clear: Sequence[Literal["color"]] = (),
 ) -> Change:
     """Create a calendar or, with id, rename or recolour one."""
     from davenport_calendar.changes import collections
 
     if id:
-        return await collections.update(accounts, id, name, color)
+        return await collections.update(accounts, id, name, "" if clear else color or None)
     return await collections.create(accounts.one, name, color, list(holds))
 
 

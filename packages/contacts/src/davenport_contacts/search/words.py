@@ -1,10 +1,8 @@
 """Cuts text into the words that are compared, the same way for cards and for queries."""
 
-import unicodedata
-
 import regex
 
-from davenport import fold
+from davenport_dav.spelling import as_typed, spelled_out
 
 RUN = 6
 """In scripts without spaces, this many characters are compared at a time."""
@@ -19,21 +17,19 @@ _OPTIONAL = regex.compile(
     r"[\p{Cf}\p{Variation_Selector}[\p{Mn}&&[\u0590-\u06ff]]]+", regex.VERSION1
 )
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
-_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
 
 def plain(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return _OPTIONAL.sub("", fold(text)).translate(_HIRAGANA).replace("ʼ", "'")
+    return _OPTIONAL.sub("", as_typed(text)).translate(_HIRAGANA)
 
 
 def spellings(text: str) -> list[str]:
     """The text in plain form, and with umlauts spelled out if it has any: muller, mueller."""
     if text.isascii():
         return [text.lower()]
-    spelled_out = unicodedata.normalize("NFC", text).lower().translate(_SPELLED_OUT)
-    return list(dict.fromkeys([plain(text), plain(spelled_out)]))
+    return list(dict.fromkeys([plain(text), plain(spelled_out(text))]))
 
 
 def words_in(text: str) -> list[str]:

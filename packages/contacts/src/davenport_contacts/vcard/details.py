@@ -34,9 +34,9 @@ class Kind:
     is_uri: bool = False
 
     def written(self, value: str) -> str:
-        if not (value.isprintable() or not self.is_uri) or not re.fullmatch(self.form, value):
+        if (self.is_uri and not value.isprintable()) or not re.fullmatch(self.form, value):
             raise InvalidInput(
-                f"{value!r} is not {self.noun}. Give one an entry, and nothing else."
+                f"{value!r} is not {self.noun}. Each entry takes just one, by itself."
             )
         return value.replace("\\", "%5C") if self.is_uri else escape(value)
 
