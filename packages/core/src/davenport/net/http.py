@@ -8,9 +8,9 @@ import random
 import ssl
 import time
 import zlib
+from collections import Counter
 from collections.abc import Awaitable, Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from urllib.parse import urljoin, urlsplit
 
@@ -82,6 +82,8 @@ class Http:
         self._verify = verify
         self._redirects = redirects
         self._refuses_login = refuses_login
+        self._client: httpx.AsyncClient | None = None
+        self._under_way: Counter[httpx.AsyncClient] = Counter()
 
     async def read(
         self,
@@ -142,12 +144,29 @@ class Http:
         return response
 
     async def close(self) -> None:
-        if "_client" in vars(self):
+        if self._client:
             await self._client.aclose()
 
-    @cached_property
-    def _client(self) -> httpx.AsyncClient:
-        return _new_client(self._url, self._tls_context(verify=self._verify))
+    async def _exchange(self, request: _Request) -> Response:
+        """What silenced one connection, such as a change of network, has silenced the idle ones.
+
+        httpx cannot close just those, so its client is replaced, and closed by its last request.
+        """
+        if not self._client:
+            self._client = _new_client(self._url, self._tls_context(verify=self._verify))
+        client = self._client
+        self._under_way[client] += 1
+        try:
+            return await _send(client, request)
+        except httpx.TimeoutException:
+            if client is self._client:
+                self._client = None
+            raise
+        finally:
+            self._under_way[client] -= 1
+            if client is not self._client and not self._under_way[client]:
+                del self._under_way[client]
+                await client.aclose()
 
     async def _follow(self, request: _Request, moved: Container[int] = MOVED) -> Response:
         """Redirects are followed here because httpx would turn PROPFIND into GET."""
@@ -169,7 +188,7 @@ class Http:
 
         async def attempt(credential: Credential) -> Response:
             headers = {**request.headers, "Authorization": _authorization(credential)}
-            response = await _send(self._client, replace(request, headers=headers))
+            response = await self._exchange(replace(request, headers=headers))
             if self._refuses_login(response):
                 raise AuthFailed(
                     f"{self._host} refused the login. Ask the person to check the user name and "

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from davenport import Account, Lease, TooLarge, Unreachable, unreachable
+from davenport import Account, Lease, OutcomeUnknown, TooLarge, Unreachable, unreachable
 from davenport_mail.imap.login import Crowded, open_connection
 from davenport_mail.imap.protocol import Protocol
 from davenport_mail.imap.responses import Oversized, ProtocolError
@@ -62,11 +62,13 @@ class Pool:
             raise unreachable(host, error) from None
         try:
             yield slot.connection
-        except TimeoutError as error:
-            raise unreachable(host, error) from None
+        except OutcomeUnknown:
+            await self.close_idle()
+            raise
         except OSError as error:
             await self.close_idle()  # Whatever ended this one has probably ended them too.
-            raise Dropped(str(unreachable(host, error))) from None
+            failure = unreachable(host, error)
+            raise failure if isinstance(error, TimeoutError) else Dropped(str(failure)) from None
         except Oversized as error:
             raise TooLarge(f"{error}. Ask for less at a time.") from None
         except ProtocolError as error:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from davenport import Conflict, Forbidden, NotFound, OutcomeUnknown, TooLarge
+from davenport import Conflict, Forbidden, NotFound, OutcomeUnknown, TooLarge, Unreachable, quoted
 from davenport_mail.folders import Folder
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap.commands import Atom, Command, Literal, command
@@ -32,7 +32,11 @@ _REFUSALS = {
     "ALREADYEXISTS": Conflict,
     "OVERQUOTA": TooLarge,
     "TOOBIG": TooLarge,
+    "INUSE": Unreachable,
+    "LIMIT": Unreachable,
 }
+_BREAKDOWNS = {"SERVERBUG", "UNAVAILABLE"}
+"""IMAP's 5xx: the server may have done the work before it failed."""
 
 
 def is_flag(text: str) -> bool:
@@ -79,7 +83,9 @@ class Writer:
             (reply,) = await _send(connection, command(verb, chosen, target.wire))
             placed = _placed(reply, "COPYUID", target, len(uids))
             if placed and not reply.ok:
-                raise OutcomeUnknown(f"The mail server stopped part of the way: {reply.text}")
+                raise OutcomeUnknown(
+                    f"The mail server stopped part of the way: {quoted(reply.text)}"
+                )
             _require(reply)
             if not (atomic or labelling):
                 await _remove_originals(connection, uid_set(placed) if placed else chosen)
@@ -109,9 +115,12 @@ class Writer:
 
 async def _send(connection: Protocol, *commands: Command) -> list[Reply]:
     try:
-        return await connection.run(commands)
+        replies = await connection.run(commands)
     except (OSError, ProtocolError):
         raise OutcomeUnknown("The mail server's answer was lost.") from None
+    if any(not reply.ok and reply.done.code[0] in _BREAKDOWNS for reply in replies):
+        raise OutcomeUnknown("The mail server failed while it was writing.")
+    return replies
 
 
 def _select(connection: Protocol, folder: Folder) -> Command:
@@ -139,7 +148,7 @@ async def _remove_originals(connection: Protocol, uids: Atom) -> None:
     )
     if not reply.ok:
         raise OutcomeUnknown(
-            f"The mail server made the copies but kept the originals: {reply.text}"
+            f"The mail server made the copies but kept the originals: {quoted(reply.text)}"
         )
     # Without UIDPLUS they stay flagged: a bare EXPUNGE would destroy other flagged mail too.
     if "UIDPLUS" in connection.capabilities:
@@ -154,8 +163,9 @@ def _flags(flags: Iterable[str]) -> tuple[Atom, ...]:
 
 def _require(reply: Reply) -> None:
     if not reply.ok:
-        error = _REFUSALS.get(reply.done.code[0], Forbidden)
-        raise error(f"The mail server refused: {reply.text}")
+        code = reply.done.code[0]
+        error = Unreachable if code in _BREAKDOWNS else _REFUSALS.get(code, Forbidden)
+        raise error(f"The mail server refused: {quoted(reply.text)}")
 
 
 def _placed(reply: Reply, code: str, folder: Folder, most: int) -> dict[int, Place]:

@@ -37,6 +37,8 @@ async def undo(accounts: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
         more, passed_over = await reverse(accounts.with_key(entry.account), entry)
         steps += more
         left += passed_over
+    if not steps and not entries[-1].done:
+        raise Conflict("It is not known whether that change happened. Look for the mail instead.")
     if not steps or (left and "append" in kinds):
         raise Conflict(
             "That cannot be undone: the mail has been changed, moved or deleted since, or the "
