@@ -12,7 +12,7 @@ from davenport_calendar.refs import Ref
 from davenport_dav import change_log, hrefs
 from davenport_dav.ids import ID_LENGTH, collection_id, collection_of, item_id
 from davenport_mail.folders import Folder
-from davenport_mail.ids import Decoder
+from davenport_mail.ids import Place, owner, split_id
 from davenport_mail.imap.uids import uid_ranges, uid_set
 from tests.fuzz.targets import storable
 
@@ -39,8 +39,8 @@ def check(data):
 
 
 def check_ids(text):
-    if place := Decoder([INBOX]).place(text):
-        assert place.id == text.strip()
+    if (parts := split_id(text)) and (folder := owner([INBOX], parts[0])):
+        assert Place(folder, parts[1]).id == text
     with suppress(NotFound):
         ref = Ref.parse(text)
         storable(ref.item, ref.nth, ref.slot)

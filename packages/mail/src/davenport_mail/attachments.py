@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from davenport import Accounts, Image, InvalidInput, NotFound, TooLarge, excerpt, topics
-from davenport_mail.contents import Wanted, fetch_content, fetch_raw, locate
+from davenport_mail.contents import Wanted, fetch_content, fetch_raw
 from davenport_mail.documents import image_type, read_document
-from davenport_mail.ids import Place
+from davenport_mail.ids import Place, split_id
 from davenport_mail.imap import items
+from davenport_mail.locating import locate
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import MAX_RAW_BYTES, Layout, Part, body_text, parse_message
 from davenport_mail.mime.parts import MAX_DEPTH
@@ -26,7 +27,7 @@ MAX_FILE_BYTES = 50 << 20
 MAX_IMAGE_BYTES = 3_750_000
 """5 MB in base64, which is the most that models take."""
 
-_ID = re.compile(rf"([a-z]+[0-9]+)(?:\.([0-9.]+(?:-[0-9.]+){{0,{MAX_DEPTH}}}))?")
+_PATH = re.compile(rf"(?:[0-9.]+(?:-[0-9.]+){{0,{MAX_DEPTH}}})?")
 _MESSAGES = ("message/rfc822", "message/global")
 
 # So that turning a page neither downloads nor parses the file again.
@@ -40,7 +41,8 @@ class Attached:
 
 
 def is_attachment_id(id: str) -> bool:
-    return _ID.fullmatch(id) is not None
+    message_id, _, path = id.strip().partition(".")
+    return bool(split_id(message_id) and _PATH.fullmatch(path))
 
 
 async def fetch_attachment(mails: Accounts[Mailbox], id: str) -> Attached:
@@ -92,9 +94,10 @@ def _is_utf8(content: bytes) -> bool:
 
 
 async def _resolve(mails: Accounts[Mailbox], id: str) -> tuple[Mailbox, Place, list[str]]:
-    if not (found := _ID.fullmatch(id)):
+    if not is_attachment_id(id):
         raise _unknown()
-    return *await locate(mails, found[1]), found[2].split("-") if found[2] else []
+    message_id, _, path = id.strip().partition(".")
+    return *await locate(mails, message_id), path.split("-") if path else []
 
 
 async def _fetch(mail: Mailbox, place: Place, path: Sequence[str]) -> Attached:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
 
-from davenport import Accounts, TooLarge, Unreachable
+from davenport import TooLarge, Unreachable
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap import items
 from davenport_mail.mailbox import Mailbox
@@ -50,13 +50,6 @@ class Wanted:
 
 
 TEXT = Wanted(attrgetter("texts"), MAX_TEXT_BYTES)
-
-
-async def locate(mails: Accounts[Mailbox], id: str) -> tuple[Mailbox, Place]:
-    async def ask(mail: Mailbox) -> tuple[Mailbox, Place]:
-        return mail, await mail.locate(id)
-
-    return await mails.find(ask)
 
 
 async def fetch_content(mail: Mailbox, place: Place, wanted: Wanted = TEXT) -> Content:

@@ -46,7 +46,7 @@ class Unread:
 async def awaiting(mail: Mailbox, who: Who, since: date) -> list[Summary]:
     """The last message of each thread in which it is the turn of `who`."""
     scope = await mail.check()
-    await mail.cover(scope, since=since)
+    await finding.cover(mail, scope, since=since)
     own = mail.account.addresses
     sent = {folder.row for folder in scope.folders if folder.role == "sent"}
 
@@ -69,7 +69,7 @@ async def awaiting(mail: Mailbox, who: Who, since: date) -> list[Summary]:
 
 async def senders(mail: Mailbox, folder: str, since: date | None) -> dict[str, Sender]:
     scope = await mail.check(folder)
-    await mail.cover(scope, since=since)
+    await finding.cover(mail, scope, since=since)
     if not folder:
         received = [each for each in scope.folders if each.role not in ("sent", "drafts")]
         scope = replace(scope, folders=received)
@@ -110,7 +110,7 @@ async def unread(mail: Mailbox, limit: int) -> Unread:
     inbox = replace(scope, folders=[each for each in scope.folders if each.role == "inbox"])
     sent = replace(scope, folders=[each for each in scope.folders if each.role == "sent"])
     total = (await finding.find(mail, inbox, Criteria(unread=True), limit=_WHILE_COLD)).total
-    await _cover(mail, sent, [Criteria()], _WHILE_COLD)
+    await _load_newest(mail, sent, [Criteria()], _WHILE_COLD)
 
     def query(db: Database) -> Unread:
         latest, personal, bulk = people.unread(db, inbox)
@@ -131,7 +131,7 @@ async def exchanged_with(
 ) -> dict[str, list[Summary]]:
     """For each lower-case address, the latest mail from and to it."""
     scope = await mail.check()
-    await _cover(mail, scope, _either_way(addresses), limit)
+    await _load_newest(mail, scope, _either_way(addresses), limit)
 
     def query(db: Database) -> dict[str, list[Summary]]:
         rows = {address: people.exchanged_with(db, scope, address, limit) for address in addresses}
@@ -147,7 +147,7 @@ async def identify(mail: Mailbox, query: str) -> list[topics.Identity]:
         return []
     needle = query.strip() if "@" in query else max(wanted, key=len)
     scope = await mail.check()
-    await _cover(mail, scope, _either_way([needle]), _SEARCHED_FOR_NAMES)
+    await _load_newest(mail, scope, _either_way([needle]), _SEARCHED_FOR_NAMES)
     mentions = await mail.mirror.read(partial(people.mentions, scope=scope, needle=needle))
 
     names: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -177,7 +177,7 @@ def _either_way(needles: Iterable[str]) -> list[Criteria]:
     return [each for needle in needles for each in (Criteria(from_=needle), Criteria(to=needle))]
 
 
-async def _cover(mail: Mailbox, scope: Scope, asked: Iterable[Criteria], limit: int) -> None:
+async def _load_newest(mail: Mailbox, scope: Scope, asked: Iterable[Criteria], limit: int) -> None:
     """Have the mirror load what it lacks of the newest mail that meets each of the criteria."""
     if await mail.mirror.read(partial(count_missing, folders=scope.folders, texts=False)):
         for criteria in asked:

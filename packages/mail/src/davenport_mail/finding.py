@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from davenport import Paging, Unreachable, counted, report_gap
 from davenport_mail.criteria import Criteria
 from davenport_mail.folders import Scope
 from davenport_mail.ids import Place
+from davenport_mail.mailbox import Mailbox
 from davenport_mail.mirror import messages
 from davenport_mail.mirror.search import Hits, Key, search
 from davenport_mail.mirror.summaries import summaries
@@ -29,7 +30,6 @@ from davenport_mail.sync.candidates import Candidates, narrow
 
 if TYPE_CHECKING:
     from davenport import Database
-    from davenport_mail.mailbox import Mailbox
 
 BATCH = 500
 FEW = 500
@@ -80,6 +80,11 @@ async def answer(mail: Mailbox, criteria: Criteria, paging: Paging, *, snippets:
     )
     keys = {f"{hit.key.prefix}{-hit.key.minus_uid}": hit.key for hit in hits.first}
     return Answer([(keys[summary.id], summary) for summary in shown], total, scope.left_out)
+
+
+async def cover(mail: Mailbox, scope: Scope, *, since: date | None = None) -> None:
+    """Load the headers that the mirror still lacks, or report the gap."""
+    await find(mail, scope, Criteria(since=since), limit=0)
 
 
 async def find(

@@ -25,26 +25,15 @@ def gone() -> NotFound:
     return NotFound("No message has that id. It may have been moved or deleted; use mail_find.")
 
 
-def is_id(text: str) -> bool:
-    return bool(_ID.fullmatch(text.strip()))
+def split_id(id: str) -> tuple[str, int] | None:
+    """Its folder's prefix and its UID. None if it is no message's id."""
+    found = _ID.fullmatch(id)
+    return (found[1], int(found[2])) if found and int(found[2]) <= MAX_UID else None
 
 
-class Decoder:
+def owner(allowed: Iterable[Folder], prefix: str) -> Folder | None:
     """Knows only the folders that it is given, which are those inside the allow-list."""
-
-    def __init__(self, allowed: Iterable[Folder]) -> None:
-        self._folders: dict[str, list[Folder]] = {}
-        for folder in allowed:
-            self._folders.setdefault(folder.prefix, []).append(folder)
-
-    def place(self, id: str) -> Place | None:
-        """None if no known folder fits."""
-        if not (found := _ID.fullmatch(id.strip())) or int(found[2]) > MAX_UID:
-            return None
-        match self._folders.get(found[1], []):
-            case []:
-                return None
-            case [folder]:
-                return Place(folder, int(found[2]))
-            case _:
-                raise Conflict("Two folders' ids collide. Rename either of them.")
+    found = [folder for folder in allowed if folder.prefix == prefix]
+    if len(found) > 1:
+        raise Conflict("Two folders' ids collide. Rename either of them.")
+    return found[0] if found else None

@@ -1,14 +1,11 @@
 """One account's mail, as handlers get it. Nothing reachable from here can change the server."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from datetime import date
 from functools import partial
 
-from davenport import Account, Paging, SharedCheck, Unreachable, report_gap, topics
-from davenport_mail import finding
-from davenport_mail.criteria import Criteria
+from davenport import Account, SharedCheck, Unreachable, report_gap, topics
 from davenport_mail.folders import DISCARDED, Allowed, Folder, Scope, candidates, pick
-from davenport_mail.ids import Decoder, Place, gone, is_id
+from davenport_mail.ids import Place, gone, owner
 from davenport_mail.imap.items import DELETED, Fetched
 from davenport_mail.imap.reader import Reader
 from davenport_mail.mime import Layout
@@ -71,13 +68,6 @@ class Mailbox:
             live=survey.live,
         )
 
-    async def find(self, criteria: Criteria, paging: Paging, *, snippets: bool) -> finding.Answer:
-        return await finding.answer(self, criteria, paging, snippets=snippets)
-
-    async def cover(self, scope: Scope, *, since: date | None = None) -> None:
-        """Load the headers that the mirror still lacks, or report the gap."""
-        await finding.find(self, scope, Criteria(since=since), limit=0)
-
     async def folders(self) -> Sequence[Folder]:
         """The allowed folders, as they are now."""
         return self._seen(await self._survey_all()).allowed
@@ -104,20 +94,14 @@ class Mailbox:
 
     async def every_folder(self) -> list[Folder]:
         """As last listed, excluded ones too: only for keeping a new name clear of theirs."""
-        return [known.folder for known in (await self._checker.recall()).known.values()]
+        return [known.folder for known in (await self._checker.last_survey()).known.values()]
 
-    async def locate(self, id: str) -> Place:
-        if not (places := await self.places([id])):
-            raise gone()
-        return places[0]
-
-    async def places(self, ids: Sequence[str]) -> list[Place]:
-        """Where this account's ids point. Only a fetch can tell whether a message is there."""
-        ids = list(filter(is_id, ids))
-        places = list(map(Decoder(self._seen(await self._checker.recall()).allowed).place, ids))
-        if not all(places):
-            places = list(map(Decoder(await self.folders()).place, ids))
-        return list(filter(None, places))
+    async def folder_with_prefix(self, prefix: str) -> Folder:
+        """The server is asked only if the mirror knows of none."""
+        known = self._seen(await self._checker.last_survey()).allowed
+        if folder := owner(known, prefix) or owner(await self.folders(), prefix):
+            return folder
+        raise gone()
 
     async def layouts(self, places: Iterable[Place]) -> dict[Place, Layout]:
         """Of those that are mirrored. A message never changes, so these need no check."""

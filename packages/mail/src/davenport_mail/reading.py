@@ -1,15 +1,15 @@
 """Show messages as a person would read them, a page at a time."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from davenport import Accounts, InvalidInput, NotFound, Own, excerpt
-from davenport_mail.contents import Content, fetch_contents, locate
-from davenport_mail.ids import Place, gone
+from davenport import Accounts, InvalidInput, Own, excerpt
+from davenport_mail.contents import Content, fetch_contents
+from davenport_mail.ids import gone
 from davenport_mail.imap import items
+from davenport_mail.locating import distinct, locate_all
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import Address, Layout, body_text, fold_quotes
 from davenport_mail.mime.body import body_html, shorten_links
@@ -46,20 +46,10 @@ class Shown:
 async def read_messages(
     mails: Accounts[Mailbox], ids: Sequence[str], view: View, offset: int
 ) -> Read:
-    ids = list(dict.fromkeys(ids))
+    ids = distinct(ids)
     if offset and len(ids) > 1:
         raise InvalidInput("An offset belongs to one message. Give just that message's id.")
-    places: defaultdict[Mailbox, list[Place]] = defaultdict(list)
-
-    async def place(id: str) -> str:
-        try:
-            mail, found = await locate(mails, id)
-        except NotFound:
-            return id
-        places[mail].append(found)
-        return found.id
-
-    ids = list(dict.fromkeys(await asyncio.gather(*map(place, ids))))
+    places = await locate_all(mails, ids)
     fetched = await asyncio.gather(*(fetch_contents(mail, own) for mail, own in places.items()))
     contents = {content.place.id: content for content in chain(*fetched)}
     if not contents:
@@ -117,10 +107,8 @@ def paged(shown: Sequence[Shown], offset: int = 0) -> list[Message]:
     share = _fair_share(sorted(min(len(each.message.body), each.page) for each in shown))
     messages = []
     for each in shown:
-        page, files = (
-            excerpt(each.message.body, offset, min(each.page, share)),
-            each.message.attachments,
-        )
+        page = excerpt(each.message.body, offset, min(each.page, share))
+        files = each.message.attachments
         listed = files[:ATTACHMENTS_OF_EACH] if len(shown) > 1 else files
         messages.append(
             replace(

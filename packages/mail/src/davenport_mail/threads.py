@@ -7,7 +7,7 @@ from functools import partial
 
 from davenport import Paging, counted, report_gap
 from davenport_mail.contents import Content, fetch_contents
-from davenport_mail.finding import FEW_FOR_WORDS
+from davenport_mail.finding import FEW_FOR_WORDS, cover
 from davenport_mail.folders import Scope
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap.commands import Argument, Atom
@@ -26,7 +26,7 @@ async def read_thread(mail: Mailbox, place: Place, paging: Paging) -> Thread:
     await mail.loader.load([place], texts=False)
     if not (asked := await mail.mirror.read(partial(member_at, scope=scope, place=place))):
         raise gone()
-    await _cover(mail, scope, asked.ids)
+    await _load_linked(mail, scope, asked.ids)
     members = await mail.mirror.read(partial(thread_with, scope=scope, ids=asked.ids))
     if len(members) > MAX_THREAD:
         report_gap(f"A thread is followed for {MAX_THREAD:,} messages, and this one has more.")
@@ -61,13 +61,13 @@ def _distinct(asked: Member, members: Iterable[Member], scope: Scope) -> dict[Pl
     return dict(copies.values())
 
 
-async def _cover(mail: Mailbox, scope: Scope, ids: Sequence[str]) -> None:
+async def _load_linked(mail: Mailbox, scope: Scope, ids: Sequence[str]) -> None:
     """Load the headers that the mirror lacks: all of a few, or else those that the server picks."""
     missing = await mail.mirror.read(partial(count_missing, folders=scope.folders, texts=False))
     if not missing or not ids:
         return None
     if missing <= FEW_FOR_WORDS:
-        return await mail.cover(scope)
+        return await cover(mail, scope)
     search = Search(_linked_to([*ids[:1], *ids[1:][1 - _IDS_IN_A_SEARCH :]]))
     visits = await mail.server.visit([Visit(folder.wire, [search]) for folder in scope.folders])
     places = [

@@ -18,13 +18,14 @@ from davenport import (
     TooLarge,
 )
 from davenport_mail.attachments import check_size, fetch_attachments
-from davenport_mail.contents import TEXT, Content, Wanted, fetch_content, fetch_raw, locate
+from davenport_mail.contents import TEXT, Content, Wanted, fetch_content, fetch_raw
 from davenport_mail.drafts import versions
 from davenport_mail.drafts.request import Request
 from davenport_mail.drafts.versions import Author
 from davenport_mail.folders import Folder, Scope
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
+from davenport_mail.locating import locate
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import MAX_RAW_BYTES, Layout, Part, body_text, parse_message
 from davenport_mail.mime.cautions import cautions

@@ -1,13 +1,17 @@
 """A message's body as the text that a person would see."""
 
 import re
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from davenport import TooLarge, html_to_text, visible_html
 from davenport_mail.mime.charsets import to_text
 from davenport_mail.mime.layout import MAX_TEXT_BYTES, Layout
 from davenport_mail.mime.parts import Part
+
+BODY_SECONDS = 1.0
+"""Of CPU. HTML's limits hold for one part, and a body may have dozens."""
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset=["']?([\w-]+)""", re.IGNORECASE)
 _BLANK_LINES = re.compile(r"\n{3,}")
@@ -25,9 +29,9 @@ class Body:
 
 def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = False) -> Body:
     """The whole body, quotes included. `links` keeps the target of every link in HTML."""
-    pieces = [_text(part, sections.get(part.number, b""), links) for part in layout.body]
+    pieces = _texts(layout.body, sections, links)
     if not any(piece.text for piece in pieces):
-        pieces += [_text(part, sections.get(part.number, b""), links) for part in layout.plain]
+        pieces += _texts(layout.plain, sections, links)
     return Body(
         "\n\n".join(piece.text for piece in pieces if piece.text),
         any(piece.hid_text for piece in pieces),
@@ -38,7 +42,7 @@ def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = Fa
 
 def body_html(layout: Layout, sections: Mapping[str, bytes]) -> str:
     """The visible markup of the body's HTML parts. Empty if there are none, or one is too much."""
-    parts = (part for part in layout.body if part.type == "text/html")
+    parts = _in_time(part for part in layout.body if part.type == "text/html")
     try:
         return "\n".join(visible_html(_source(p, sections.get(p.number, b""))) for p in parts)
     except TooLarge:
@@ -54,6 +58,24 @@ def html_source(data: bytes, charset: str) -> str:
 def shorten_links(text: str) -> str:
     """Cut each long address back to its host. In plain text these are mostly trackers."""
     return _LONG_LINK.sub(r"\1/…", text)
+
+
+def _in_time(parts: Iterable[Part]) -> Iterator[Part]:
+    deadline = time.thread_time() + BODY_SECONDS
+    for count, part in enumerate(parts):
+        if count and time.thread_time() >= deadline:
+            raise TooLarge("The rest of this body would take too long to read.")
+        yield part
+
+
+def _texts(parts: Iterable[Part], sections: Mapping[str, bytes], links: bool) -> list[Body]:
+    pieces = []
+    try:
+        for part in _in_time(parts):
+            pieces.append(_text(part, sections.get(part.number, b""), links))
+    except TooLarge:
+        pieces.append(Body("", cut=True))
+    return pieces
 
 
 def _text(part: Part, section: bytes, links: bool) -> Body:

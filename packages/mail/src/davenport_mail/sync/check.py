@@ -55,14 +55,14 @@ class Checker:
         self._checked: dict[bytes, int] = {}
         self._noted: dict[bytes, int] = {}
 
-    async def recall(self) -> Survey:
+    async def last_survey(self) -> Survey:
         """What the mirror knows, without asking the server."""
         known = await self._mirror.read(partial(folders.known, account=self._account))
         return Survey(known, self._allowed_of(known), {}, live=False)
 
     async def survey(self, choose: Choice) -> Survey:
         """Learn which folders there are, and the status of the chosen ones."""
-        before = await self.recall()
+        before = await self.last_survey()
         asked = [folder.wire for folder in choose(before.allowed)]
         listing, statuses = await self._server.survey(asked)
         listed = classify(self._account, listing)
@@ -101,7 +101,7 @@ class Checker:
 
     async def stale(self, choose: Choice, error: Unreachable) -> Survey:
         """The mirror as it is, for when the server cannot be reached. Raises if it is empty."""
-        survey = await self.recall()
+        survey = await self.last_survey()
         wires = [folder.wire for folder in choose(survey.allowed)]
         noted = await self._mirror.read(lambda db: [notes.read(db, _note(w)) for w in wires])
         times = [max(self._checked.get(w, 0), n) for w, n in zip(wires, noted, strict=True)]
@@ -112,7 +112,7 @@ class Checker:
         return survey
 
     async def _reread(self, survey: Survey) -> Survey:
-        return replace(await self.recall(), statuses=survey.statuses, live=True)
+        return replace(await self.last_survey(), statuses=survey.statuses, live=True)
 
     async def _catch_up(self, survey: Survey, qresync: bool) -> list[Folder]:
         """The folders that could not be brought in step."""

@@ -109,7 +109,7 @@ class Filler:
             if not ours:
                 return
             await self._fill((await self._checker.check(list)).allowed)
-        if not (await self._checker.recall()).filled:
+        if not (await self._checker.last_survey()).filled:
             await asyncio.sleep(REST_SECONDS)
 
     async def _fill_when_free(self, folders: Sequence[Folder]) -> None:

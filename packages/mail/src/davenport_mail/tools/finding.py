@@ -43,8 +43,10 @@ async def find(
     `text` covers headers, file names and body. Without `folder` (a name or role): all but trash
     and junk.
     """
+    from davenport_mail import finding
+
     paging = paging.default(25)
-    answers = await mail.each(lambda mailbox: mailbox.find(criteria, paging, snippets=snippets))
+    answers = await mail.each(lambda one: finding.answer(one, criteria, paging, snippets=snippets))
     totals = [answer.total for answer in answers]
     page = paging.cut(chain(*(answer.messages for answer in answers)), key=lambda hit: hit[0])
     page = replace(page, total=None if None in totals else sum(filter(None, totals)))

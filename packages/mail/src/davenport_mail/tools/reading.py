@@ -34,7 +34,7 @@ async def read(
 @provider.read("mail_read_thread")
 async def read_thread(mails: Accounts[Mailbox], id: str, paging: Paging) -> Thread:
     """Read a message's whole conversation from all folders, oldest first, without repeats."""
-    from davenport_mail import contents, threads
+    from davenport_mail import locating, threads
 
-    mail, place = await contents.locate(mails, id)
+    mail, place = await locating.locate(mails, id)
     return await threads.read_thread(mail, place, paging.default(MAX_IDS, chosen=True))

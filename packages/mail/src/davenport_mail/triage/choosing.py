@@ -1,20 +1,17 @@
 """Turns a call's ids or criteria into messages that exist."""
 
-from __future__ import annotations
-
+import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from davenport import Accounts, NotFound, counted
 from davenport_mail.folders import Folder
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.imap.items import Fetched
+from davenport_mail.locating import distinct, locate_all
+from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import parse_headers
-
-if TYPE_CHECKING:
-    from davenport_mail.mailbox import Mailbox
 
 IDS_NAMED = 5
 
@@ -23,12 +20,10 @@ DESCRIPTION = (items.FLAGS, items.header_fields(["From", "Subject"]))
 
 async def existing(accounts: Accounts[Mailbox], ids: Sequence[str]) -> dict[Place, Fetched]:
     """Each message with its flags. If any is missing that is an error, and nothing is done."""
-    wanted = list(dict.fromkeys(id.strip() for id in ids))
-
-    async def of(mail: Mailbox) -> dict[Place, Fetched]:
-        return await mail.fetch(dict.fromkeys(await mail.places(wanted), DESCRIPTION))
-
-    found = {place: message for part in await accounts.each(of) for place, message in part.items()}
+    wanted = distinct(ids)
+    places = await locate_all(accounts, wanted)
+    fetches = (mail.fetch(dict.fromkeys(own, DESCRIPTION)) for mail, own in places.items())
+    found = {place: part[place] for part in await asyncio.gather(*fetches) for place in part}
     known = {place.id for place in found}
     if missing := [id for id in wanted if id not in known]:
         raise NotFound(
