@@ -1,5 +1,6 @@
 """A message's body as the text that a person would see."""
 
+import html
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +15,7 @@ BODY_SECONDS = 1.0
 """Of CPU. HTML's limits hold for one part, and a body may have dozens."""
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset=["']?([\w-]+)""", re.IGNORECASE)
+_PICTURE = re.compile(r"<img\s", re.IGNORECASE)
 _BLANK_LINES = re.compile(r"\n{3,}")
 _LONG_LINK = re.compile(r"""(https?://[^\s/<>"?#]{1,100}+)[^\s<>"]{80,}+""")
 
@@ -25,6 +27,7 @@ class Body:
     dropped_links: bool = False
     cut: bool = False
     """Some of it is past a limit, and missing here."""
+    has_pictures: bool = False
 
 
 def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = False) -> Body:
@@ -37,16 +40,28 @@ def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = Fa
         any(piece.hid_text for piece in pieces),
         any(piece.dropped_links for piece in pieces),
         layout.cut or any(piece.cut for piece in pieces),
+        any(piece.has_pictures for piece in pieces),
     )
 
 
 def body_html(layout: Layout, sections: Mapping[str, bytes]) -> str:
-    """The visible markup of the body's HTML parts. Empty if there are none, or one is too much."""
-    parts = _in_time(part for part in layout.body if part.type == "text/html")
+    """The body's visible markup. Empty if it has no HTML that shows text, or too much."""
+    parts = [(part, sections.get(part.number, b"")) for part in layout.body]
+    if not any(part.type == "text/html" and _text(part, data, False).text for part, data in parts):
+        return ""
     try:
-        return "\n".join(visible_html(_source(p, sections.get(p.number, b""))) for p in parts)
+        return "\n".join(
+            visible_html(_source(part, data))
+            if part.type == "text/html"
+            else as_markup(_text(part, data, False).text)
+            for part, data in parts
+        )
     except TooLarge:
         return ""
+
+
+def as_markup(text: str) -> str:
+    return "<div>{}</div>".format(html.escape(text, quote=False).replace("\n", "<br>\n"))
 
 
 def html_source(data: bytes, charset: str) -> str:
@@ -90,7 +105,8 @@ def _text(part: Part, section: bytes, links: bool) -> Body:
         visible = html_to_text(source, links=links)
     except TooLarge:
         return Body("", cut=True)
-    return Body(visible.text, visible.hid_text, visible.dropped_links)
+    pictured = _PICTURE.search(source) is not None
+    return Body(visible.text, visible.hid_text, visible.dropped_links, has_pictures=pictured)
 
 
 def _source(part: Part, section: bytes) -> str:
