@@ -37,7 +37,7 @@ async def find_slots(
     own, told = await asyncio.gather(
         accounts.each(lambda account: account.busy(span)), accounts.each(theirs)
     )
-    periods = [each.value for each in own] + [busy for each in told for busy in each.values()]
+    periods = [each.periods for each in own] + [busy for each in told for busy in each.values()]
     low, high = span.interval
     busy = [
         (max(a, low), min(b, high)) for a, b in merged(each for some in periods for each in some)

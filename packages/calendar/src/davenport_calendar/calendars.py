@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from davenport import Account, Own, Paging, topics
 from davenport_calendar import details
@@ -15,8 +15,9 @@ from davenport_calendar.ical import todos
 from davenport_calendar.ical.parts import KINDS
 from davenport_calendar.ical.times import stamp
 from davenport_calendar.mirror import agenda, lookups, tasks
-from davenport_calendar.mirror.labels import View
-from davenport_calendar.mirror.search import Criteria, Matches, search
+from davenport_calendar.mirror.batches import Batch
+from davenport_calendar.mirror.labels import Hit, View
+from davenport_calendar.mirror.search import Criteria, Match, search
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Calendar, Got
 from davenport_calendar.settings import CalDavSettings
@@ -30,15 +31,15 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer(Generic[T]):
-    value: T
+class Busy:
+    periods: list[Interval]
     warnings: Sequence[Own]
 
 
 @dataclass(frozen=True, slots=True)
 class Day:
-    listing: agenda.Listing
-    invitations: Matches
+    events: Batch[Hit]
+    invitations: Batch[Match]
 
 
 def holds(kind: str | None) -> Callable[[Collection], bool]:
@@ -79,8 +80,8 @@ class Calendars:
 
     async def events(
         self, span: Span, paging: Paging, within: Selection | None = None
-    ) -> Answer[agenda.Listing]:
-        return await self.read(
+    ) -> Batch[Hit]:
+        return await self._read(
             lambda db, view: agenda.listing(db, view, span.interval, paging), "event", within, span
         )
 
@@ -113,15 +114,17 @@ class Calendars:
         """With `complete`, not finding one proves that no allowed calendar has it."""
         if complete:
             await self.store.sync(lambda *_: None)
-        return (await self.read(lambda db, view: lookups.with_uids(db, view, uids), kind)).value
+        return await self._read(lambda db, view: lookups.with_uids(db, view, uids), kind)
 
-    async def busy(self, span: Span) -> Answer[list[Interval]]:
-        return await self.read(
-            lambda db, view: agenda.busy(db, view, span.interval), "event", span=span
+    async def busy(self, span: Span) -> Busy:
+        return await self._read(
+            lambda db, view: Busy(agenda.busy(db, view, span.interval), view.warnings),
+            "event",
+            span=span,
         )
 
-    async def search(self, criteria: Criteria, now: datetime, paging: Paging) -> Answer[Matches]:
-        return await self.read(
+    async def search(self, criteria: Criteria, now: datetime, paging: Paging) -> Batch[Match]:
+        return await self._read(
             lambda db, view: search(db, view, criteria, stamp(now), paging), criteria.kind
         )
 
@@ -131,9 +134,9 @@ class Calendars:
         closed_too: bool,
         paging: Paging,
         within: Selection | None = None,
-    ) -> Answer[tasks.Listing]:
+    ) -> Batch[tasks.Listed]:
         now = self.now()
-        return await self.read(
+        return await self._read(
             lambda db, view: tasks.listing(db, view, now, before, closed_too, paging),
             "task",
             within,
@@ -151,34 +154,34 @@ class Calendars:
                     each,
                     event=replace(each.event, organizer=lookups.organizer(db, view, each.event.id)),
                 )
-                for each in waiting.found
+                for each in waiting.rows
             ]
             return Day(
-                agenda.listing(db, view, span.interval, Paging(200)), Matches(hosted, waiting.total)
+                agenda.listing(db, view, span.interval, Paging(200)), Batch(hosted, waiting.total)
             )
 
-        return (await self.read(query, "event")).value
+        return await self._read(query, "event")
 
     async def changes(self, since: topics.Since) -> topics.Feed:
         return await self.store.changes(
             since, lambda db, ids: lookups.main_parts(db, ids, self.zone)
         )
 
-    async def read(
+    async def _read(
         self,
         query: Callable[[Database, View], T],
         kind: str | None,
         within: Selection | None = None,
         span: Span | None = None,
-    ) -> Answer[T]:
+    ) -> T:
         """Check the calendars that hold this kind, then query the mirror."""
         addresses = await self.addresses()
         aged: list[int] = []
 
-        def run(db: Database, scope: Scope) -> Answer[T]:
+        def run(db: Database, scope: Scope) -> T:
             view = View(scope, self.zone, addresses)
             aged.extend(agenda.due_for_renewal(db, view, stamp(self.now())))
-            return Answer(query(db, view), view.warnings)
+            return query(db, view)
 
         window = Window(span.start, span.end) if span else None
         answer = await self.store.read(run, within=within, keep=holds(kind), window=window)

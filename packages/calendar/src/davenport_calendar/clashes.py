@@ -10,6 +10,7 @@ from davenport_calendar.calendars import Calendars
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.series import Occurrence, Series
 from davenport_calendar.ical.times import DAY, stamp
+from davenport_calendar.mirror.batches import combined
 from davenport_calendar.mirror.labels import Hit
 from davenport_calendar.results import Event
 from davenport_calendar.spans import Span
@@ -34,7 +35,7 @@ async def clashes(
         return []
     whole = Span(min(each.start for each in spans), max(each.end for each in spans))
     found = await accounts.each(lambda account: account.events(whole, _MOST_COMPARED))
-    hits = sorted((hit for each in found for hit in each.value.hits), key=lambda hit: hit.key)
+    hits = combined(found).rows
     others = (hit for hit in hits if hit.busy and not (item and hit.event.id.startswith(item)))
     overlapping = (
         hit for hit in others if any(hit.start < b and a < hit.end for a, b in intervals)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from davenport import Accounts, Paging, instant
-from davenport_calendar.calendars import Answer, Calendars
+from davenport_calendar.calendars import Calendars
 from davenport_calendar.clashes import marked
-from davenport_calendar.mirror.search import COMING, Criteria, Match, Matches
+from davenport_calendar.mirror.batches import Batch, combined
+from davenport_calendar.mirror.labels import short
+from davenport_calendar.mirror.search import COMING, Criteria, Match
 from davenport_calendar.results import DayEvents, DayTasks, Event, Found, Meetings, Met
 from davenport_calendar.spans import Span
 
@@ -22,19 +24,18 @@ BRIEF = 60
 async def day_events(accounts: Accounts[Calendars], day: date) -> DayEvents:
     span = Span.of(day, day, accounts.context.timezone)
     days = await accounts.each(lambda account: account.day(span, MOST_INVITATIONS))
-    hits = sorted((hit for each in days for hit in each.listing.hits), key=lambda hit: hit.key)
-    total = sum(each.listing.total for each in days)
-    wanted = [hit for hit in hits if hit.event.my_answer != "declined"]
+    found = combined([each.events for each in days])
+    wanted = [hit for hit in found.rows if hit.event.my_answer != "declined"]
     # On a day too full to list, what is over gives way to what is still to come.
     now = accounts.context.now().timestamp()
     kept = sorted(wanted, key=lambda hit: hit.end <= now)[:MOST_EVENTS]
     events = [event for hit, event in zip(wanted, marked(wanted), strict=True) if hit in kept]
     if len(events) > MOST_WITH_PLACES:
         events = [replace(each, location="") for each in events]
-    invitations, more = _best([each.invitations for each in days], MOST_INVITATIONS)
+    invitations, more = _best(combined([each.invitations for each in days]), MOST_INVITATIONS)
     return DayEvents(
         events=list(map(_brief, events)),
-        more_events=total - (len(hits) - len(wanted)) - len(events) or None,
+        more_events=found.total - (len(found.rows) - len(wanted)) - len(events) or None,
         invitations=[
             replace(_brief(each.event), end=None, location="", my_answer="") for each in invitations
         ],
@@ -44,12 +45,13 @@ async def day_events(accounts: Accounts[Calendars], day: date) -> DayEvents:
 
 async def day_tasks(accounts: Accounts[Calendars], day: date) -> DayTasks:
     before = instant(day + timedelta(days=1), accounts.context.timezone)
-    found = await accounts.each(lambda account: account.tasks(before, False, Paging(limit=500)))
-    listed = [task for each in found for task in each.value.tasks]
+    found = combined(await accounts.each(lambda each: each.tasks(before, False, Paging(500))))
     # The day's own tasks come first, so that those overdue for years do not bury them.
-    latest = sorted(listed, key=lambda each: (-each.key[1], each.key[2:]))[:MOST_TASKS]
-    tasks = [replace(each.task, summary=_cut(each.task.summary), calendar="") for each in latest]
-    return DayTasks(tasks, sum(each.value.total for each in found) - len(tasks) or None)
+    latest = sorted(found.rows, key=lambda each: (-each.key[1], each.key[2:]))[:MOST_TASKS]
+    tasks = [
+        replace(each.task, summary=short(each.task.summary, BRIEF), calendar="") for each in latest
+    ]
+    return DayTasks(tasks, found.total - len(tasks) or None)
 
 
 async def search(accounts: Accounts[Calendars], query: str, limit: int) -> Found:
@@ -68,22 +70,17 @@ async def meetings(accounts: Accounts[Calendars], addresses: Sequence[str]) -> M
     return Met(Meetings(last=past[0].event if past else None, next=coming))
 
 
-async def _search(accounts: Accounts[Calendars], criteria: Criteria, limit: int) -> list[Matches]:
+async def _search(accounts: Accounts[Calendars], criteria: Criteria, limit: int) -> Batch[Match]:
     now = accounts.context.now()
-    found: list[Answer[Matches]]
-    found = await accounts.each(lambda account: account.search(criteria, now, Paging(limit=limit)))
-    return [each.value for each in found]
+    return combined(await accounts.each(lambda each: each.search(criteria, now, Paging(limit))))
 
 
-def _best(found: Sequence[Matches], limit: int) -> tuple[list[Match], int | None]:
-    """The first few over all accounts, and how many more there are."""
-    best = sorted((match for each in found for match in each.found), key=lambda m: m.key)[:limit]
-    return best, sum(each.total for each in found) - len(best) or None
+def _best(found: Batch[Match], limit: int) -> tuple[list[Match], int | None]:
+    """The first few, and how many more there are."""
+    best = found.rows[:limit]
+    return best, found.total - len(best) or None
 
 
 def _brief(event: Event) -> Event:
-    return replace(event, summary=_cut(event.summary), location=_cut(event.location), calendar="")
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= BRIEF else text[: BRIEF - 1] + "…"
+    summary, location = short(event.summary, BRIEF), short(event.location, BRIEF)
+    return replace(event, summary=summary, location=location, calendar="")

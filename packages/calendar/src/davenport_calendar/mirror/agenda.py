@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from davenport import Paging, report_gap
 from davenport_calendar.ical.expansion import Exhausted
 from davenport_calendar.ical.people import DECLINED
 from davenport_calendar.ical.series import Occurrence, Series, read_series
 from davenport_calendar.ical.times import DAY, form_of, stamp
+from davenport_calendar.mirror.batches import Batch, leading
 from davenport_calendar.mirror.index import LONG, SHORT, SHORT_INSTANTS, SHORT_LOCAL
 from davenport_calendar.mirror.labels import LABEL, Hit, Label, View
 from davenport_calendar.refs import Ref
@@ -28,17 +28,23 @@ _FROM = "occurrences o CROSS JOIN dav_items ON dav_items.row = o.item"
 UNINDEXED = f"SELECT item FROM unindexed WHERE start < :end + {DAY} AND end > :start - {DAY}"
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
-    hits: list[Hit]
-    """Enough for one page, and one more."""
-    total: int
+class _Indexed(NamedTuple):
+    key: tuple[Any, ...]
+    row: tuple[Any, ...]
 
 
-def listing(db: Database, view: View, span: Interval, paging: Paging) -> Listing:
+class _Expanded(NamedTuple):
+    key: tuple[Any, ...]
+    entry: Ref
+    series: Series
+    occurrence: Occurrence
+
+
+def listing(db: Database, view: View, span: Interval, paging: Paging) -> Batch[Hit]:
     values = bounds(view, span)
     expanded = [
-        (_key(view, ref, each), ref, series, each) for ref, series, each in _expand(db, view, span)
+        _Expanded(_key(view, ref, each), ref, series, each)
+        for ref, series, each in _expand(db, view, span)
     ]
     where = _indexed(view, expanded=_any_unindexed(db, values))
     keyed = "o.start, dav_items.id, nth, o.slot, o.part, o.end, o.local"
@@ -57,12 +63,12 @@ def listing(db: Database, view: View, span: Interval, paging: Paging) -> Listing
         values,
     ).fetchall()
     others = db.execute(f"{rows} AND {_LOCAL} UNION ALL {rows} AND {_LONG}", values).fetchall()
-    indexed = [((view.instant(row[0], row[6]), *row[1:4]), row) for row in found + others]
+    indexed = [_Indexed((view.instant(row[0], row[6]), *row[1:4]), row) for row in found + others]
 
-    hits = [_hit(db, view, row) for _, row in _page(indexed, paging)]
-    hits += [view.live_hit(*rest) for _, *rest in _page(expanded, paging)]
+    hits = [_hit(db, view, row) for _, row in leading(indexed, paging)]
+    hits += [view.live_hit(*rest) for _, *rest in leading(expanded, paging)]
     warn(db, view, span)
-    return Listing(hits, total + len(others) + len(expanded))
+    return Batch(hits, total + len(others) + len(expanded), view.warnings)
 
 
 def busy(db: Database, view: View, span: Interval) -> list[Interval]:
@@ -175,12 +181,6 @@ def _key(view: View, entry: Ref, found: Occurrence) -> tuple[int | str, ...]:
         entry.nth,
         found.slot or 0,
     )
-
-
-def _page(rows: Iterable[Any], paging: Paging) -> list[Any]:
-    """Of rows that start with their key, those that may be on the page."""
-    later = (row for row in rows if paging.after is None or row[0] > paging.after)
-    return sorted(later, key=lambda row: row[0])[: paging.limit + 1]
 
 
 def _hit(db: Database, view: View, row: tuple[Any, ...]) -> Hit:

@@ -49,9 +49,9 @@ def unusual_status(part: Part) -> str:
     return "" if part.status in _USUAL else short(part.status)
 
 
-def short(text: str) -> str:
-    line = " ".join(text[: 5 * SHOWN_CHARACTERS].split())
-    return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"
+def short(text: str, size: int = SHOWN_CHARACTERS) -> str:
+    line = " ".join(text[: 5 * size].split())
+    return line if len(line) <= size else line[: size - 1] + "…"
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from davenport import Paging
 from davenport_calendar.ical import todos
@@ -17,6 +17,7 @@ from davenport_calendar.ical.people import UNANSWERED
 from davenport_calendar.ical.series import Occurrence, Series
 from davenport_calendar.ical.times import DAWN, DAY, DUSK, Form, from_stamp, local, stamp
 from davenport_calendar.mirror import agenda
+from davenport_calendar.mirror.batches import Batch, leading
 from davenport_calendar.mirror.index import AHEAD
 from davenport_calendar.mirror.labels import View
 from davenport_calendar.refs import Ref
@@ -55,15 +56,7 @@ class Match:
     event: Event
 
 
-@dataclass(frozen=True, slots=True)
-class Matches:
-    found: list[Match]
-    """Enough for one page, and one more."""
-    total: int
-
-
-@dataclass(frozen=True, slots=True)
-class _Row:
+class _Row(NamedTuple):
     key: Key
     part: int
     slot: int | None
@@ -71,18 +64,17 @@ class _Row:
     end: int | None
 
 
-def search(db: Database, view: View, criteria: Criteria, now: int, paging: Paging) -> Matches:
+def search(db: Database, view: View, criteria: Criteria, now: int, paging: Paging) -> Batch[Match]:
     span = criteria.span or ALL_TIME
     # A later page keeps the first page's idea of now.
     pivot = paging.after[0] if paging.after else min(max(now, span[0]), span[1])
     query = _Query(db, view, criteria, span, pivot)
     singles, total = query.singles(paging)
     repeating = query.repeating()
-    later = (row for row in singles + repeating if not paging.after or row.key > paging.after)
-    page = sorted(later, key=lambda row: row.key)[: paging.limit + 1]
+    page = [Match(row.key, query.event(row)) for row in leading(singles + repeating, paging)]
     if criteria.span:
         agenda.warn(db, view, span)
-    return Matches([Match(row.key, query.event(row)) for row in page], total + len(repeating))
+    return Batch(page, total + len(repeating), view.warnings)
 
 
 class _Query:
@@ -112,9 +104,9 @@ class _Query:
         distance = f"ifnull(iif({coming}, p.start - {pivot}, {pivot} - p.start), 0)"
         after = dict(zip("abcd", paging.after[1:] if paging.after else (-1, 0, "", 0), strict=True))
         rows = self._db.execute(
-            f"""SELECT {group} AS a, {distance} AS b, id, nth, p.row, p.start, p.end
-                FROM {self._source} WHERE {where} AND (a, b, id, nth) > (:a, :b, :c, :d)
-                ORDER BY a, b, id, nth LIMIT :limit""",
+            f"""SELECT {group} AS a, {distance} AS b, dav_items.id, nth, p.row, p.start, p.end
+                FROM {self._source} WHERE {where} AND (a, b, dav_items.id, nth) > (:a, :b, :c, :d)
+                ORDER BY a, b, dav_items.id, nth LIMIT :limit""",
             self._values | after | {"limit": paging.limit + 1},
         ).fetchall()
         total = len(rows)
@@ -157,7 +149,7 @@ class _Query:
         outside = f"""SELECT 1 FROM unindexed u WHERE u.item = p.item
                       AND :pivot BETWEEN u.start - {DAY} AND u.end + {DAY}"""
         rows = self._db.execute(
-            f"""SELECT id, nth, p.item, p.row, form, repeats, p.slot, p.start, p.end,
+            f"""SELECT dav_items.id, nth, p.item, p.row, form, repeats, p.slot, p.start, p.end,
                        iif(repeats, {near}, NULL), repeats AND EXISTS ({outside})
                 FROM {self._source} WHERE {self._where} AND recurring AND kind = 'event'""",
             self._values,
@@ -217,23 +209,10 @@ class _Query:
 
     def _matching(self) -> tuple[str, str]:
         criteria, values = self._criteria, self._values
-        tests, phrases = [self._view.scope.sql], []
-        for columns, text in (("text people", criteria.query), ("people", criteria.attendee)):
-            for word, spelled in zip(_words(text), _words(spelled_out(text)), strict=False):
-                if len(word) >= _TRIGRAM:
-                    either = " OR ".join(f'"{each}"' for each in dict.fromkeys([word, spelled]))
-                    phrases.append(f"{{{columns}}}: ({either})")
-                else:
-                    values[name := f"word{len(values)}"] = word
-                    tests.append(
-                        f"({' OR '.join(f'instr(words.{c}, :{name})' for c in columns.split())})"
-                    )
-        source = "parts p"
-        if phrases or len(tests) > 1:
-            source = "words CROSS JOIN parts p ON p.row = words.rowid"
-        if phrases:
-            values["phrases"] = " AND ".join(phrases)
-            tests.append("words MATCH :phrases")
+        source, tests = "parts p", [self._view.scope.sql]
+        if (worded := _with_words(self._db, criteria)) is not None:
+            values["worded"] = worded
+            source = "json_each(:worded) w CROSS JOIN parts p ON p.row = w.value"
         if criteria.kind:
             values["kind"] = criteria.kind
             tests.append("kind = :kind")
@@ -251,6 +230,24 @@ class _Query:
         return (
             f"SELECT part FROM people WHERE address IN ({', '.join(f':{name}' for name in names)})"
         )
+
+
+def _with_words(db: Database, criteria: Criteria) -> str | None:
+    """The rows of the parts that hold every word, as JSON. None if no word is asked for."""
+    tests, values, phrases = [], [], []
+    for columns, text in ((["text", "people"], criteria.query), (["people"], criteria.attendee)):
+        for word, spelled in zip(_words(text), _words(spelled_out(text)), strict=False):
+            if len(word) >= _TRIGRAM:
+                either = " OR ".join(f'"{each}"' for each in dict.fromkeys([word, spelled]))
+                phrases.append(f"{{{' '.join(columns)}}}: ({either})")
+            else:
+                tests.append(f"({' OR '.join(f'instr({column}, ?)' for column in columns)})")
+                values += [word] * len(columns)
+    if phrases:
+        tests.append("words MATCH ?")
+        values.append(" AND ".join(phrases))
+    query = f"SELECT json_group_array(rowid) FROM words WHERE {' AND '.join(tests)}"
+    return str(db.execute(query, values).fetchone()[0]) if tests else None
 
 
 def _words(text: str) -> list[str]:

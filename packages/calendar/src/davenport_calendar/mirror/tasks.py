@@ -11,6 +11,7 @@ from davenport_calendar import reminders
 from davenport_calendar.ical import todos
 from davenport_calendar.ical.times import DUSK, from_stamp, local, moved, stamp
 from davenport_calendar.mirror import agenda, lookups
+from davenport_calendar.mirror.batches import Batch, leading
 from davenport_calendar.mirror.labels import View
 from davenport_calendar.refs import Ref
 from davenport_calendar.results import Task
@@ -27,13 +28,6 @@ class Listed:
     task: Task
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
-    tasks: list[Listed]
-    """Enough for one page, and one more."""
-    total: int
-
-
 def listing(
     db: Database,
     view: View,
@@ -41,7 +35,7 @@ def listing(
     before: datetime | None,
     closed_too: bool,
     paging: Paging,
-) -> Listing:
+) -> Batch[Listed]:
     rows = db.execute(
         f"""SELECT id, nth, item, due, form, priority, closed, done, placeholder, recurring, parent,
                    summary, status
@@ -62,9 +56,8 @@ def listing(
         found = [
             each for each in found if each.task.due and instant(each.task.due, view.zone) < before
         ]
-    later = (each for each in found if not paging.after or each.key > paging.after)
-    page = sorted(later, key=lambda each: each.key)[: paging.limit + 1]
-    return Listing([_with_parent(db, view, each) for each in page], len(found))
+    page = [_with_parent(db, view, each) for each in leading(found, paging)]
+    return Batch(page, len(found), view.warnings)
 
 
 def _listed(db: Database, view: View, now: datetime, row: tuple[Any, ...]) -> Listed:

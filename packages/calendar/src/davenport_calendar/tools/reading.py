@@ -11,6 +11,7 @@ from annotated_types import Ge
 
 from davenport import Accounts, DavenportError, Merged, Moment, Paging, report_gap, topics
 from davenport_calendar.arguments import Addresses, Kind, Query
+from davenport_calendar.mirror.batches import combined, page_of
 from davenport_calendar.plugin import provider
 from davenport_calendar.results import Events, Got, Person, Slots
 from davenport_calendar.spans import Span
@@ -36,11 +37,10 @@ async def list_events(
     start = start or accounts.context.now().date()
     span = Span.of(start, end or start + WEEK, accounts.context.timezone)
     with Selection(calendars) as within:
-        found = await accounts.each(lambda account: account.events(span, paging, within))
-    hits = [hit for each in found for hit in each.value.hits]
-    page = paging.cut(hits, key=lambda hit: hit.key, total=sum(each.value.total for each in found))
-    warnings = [warning for each in found for warning in each.warnings]
-    return Events(page.showing([hit.event for hit in page.items]), span.start, span.end, warnings)
+        found = combined(await accounts.each(lambda each: each.events(span, paging, within)))
+    page = page_of(found, paging)
+    events = page.showing([hit.event for hit in page.items])
+    return Events(events, span.start, span.end, found.warnings)
 
 
 @provider.read("calendar_search", essential=True)
@@ -60,11 +60,9 @@ async def search(
     zone, now = accounts.context.timezone, accounts.context.now()
     span = Span.of(start or FIRST_DAY, end or LAST_DAY, zone) if start or end else None
     criteria = Criteria(query, attendee, kind, span.interval if span else None)
-    found = await accounts.each(lambda account: account.search(criteria, now, paging))
-    matches = [match for each in found for match in each.value.found]
-    page = paging.cut(matches, key=lambda m: m.key, total=sum(each.value.total for each in found))
-    warnings = [warning for each in found for warning in each.warnings]
-    return Events(page.showing([match.event for match in page.items]), warnings=warnings)
+    found = combined(await accounts.each(lambda each: each.search(criteria, now, paging)))
+    page = page_of(found, paging)
+    return Events(page.showing([match.event for match in page.items]), warnings=found.warnings)
 
 
 @provider.read("calendar_get")

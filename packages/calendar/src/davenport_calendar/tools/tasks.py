@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from davenport import Accounts, Change, Moment, Paging, Spread, instant
 from davenport_calendar.arguments import TaskChanges, Writing
+from davenport_calendar.mirror.batches import combined, page_of
 from davenport_calendar.plugin import provider
 from davenport_calendar.results import Tasks
 from davenport_dav.collections import Selection
@@ -26,15 +27,11 @@ async def list_tasks(
     """List tasks (to-dos, reminders) by due date, undated ones last."""
     before = instant(due_before, accounts.context.timezone) if due_before else None
     with Selection(calendars) as within:
-        found = await accounts.each(
-            lambda each: each.tasks(before, include_completed, paging, within)
+        found = combined(
+            await accounts.each(lambda each: each.tasks(before, include_completed, paging, within))
         )
-    listed = [task for each in found for task in each.value.tasks]
-    page = paging.cut(
-        listed, key=lambda each: each.key, total=sum(each.value.total for each in found)
-    )
-    warnings = [warning for each in found for warning in each.warnings]
-    return Tasks(page.showing([each.task for each in page.items]), warnings)
+    page = page_of(found, paging)
+    return Tasks(page.showing([each.task for each in page.items]), found.warnings)
 
 
 @provider.write("calendar_save_task", sometimes_asks=True)
