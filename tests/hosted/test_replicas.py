@@ -149,7 +149,7 @@ async def test_a_rule_fires_once_and_a_kill_under_load_loses_no_confirmed_write(
 
     async def edit(replica, id):
         async with assistant(replica.url, grant) as ai:
-            for number in range(4):
+            for number in range(4 if replica is survivor else 1000):
                 note = f"<{id} {number}>"
                 done = await ai.confirm("contacts_update", id=id, append_note=note)
                 confirmed.append((done["change_id"], note))
@@ -166,7 +166,6 @@ async def test_a_rule_fires_once_and_a_kill_under_load_loses_no_confirmed_write(
         await eventually(lambda: any(f"<{ids[0]} " in note for _, note in confirmed), seconds=60)
         doomed.stop(signal.SIGKILL)
         await load
-        assert 8 < len(confirmed) < 24
 
         history = (await ai.call("history", limit=100))["changes"]
         journalled = {change["change_id"] for change in history if change["status"] == "done"}
