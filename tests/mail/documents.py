@@ -7,7 +7,7 @@ OOXML = "http://schemas.openxmlformats.org"
 RELATION = f"{OOXML}/officeDocument/2006/relationships"
 ODF = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-    for name in ("office", "text", "table")
+    for name in ("office", "text", "table", "style", "drawing", "presentation")
 )
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 
@@ -102,8 +102,9 @@ def xlsx(rows, hidden):
     )
 
 
-def open_document(kind, body):
-    inside = f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+def open_document(kind, body, styles=""):
+    inside = f"<office:automatic-styles>{styles}</office:automatic-styles>"
+    inside += f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
     return zipped(
         {
             "mimetype": f"application/vnd.oasis.opendocument.{kind}",

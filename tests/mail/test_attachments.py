@@ -39,6 +39,14 @@ ROW = (
     "office:value='900'><text:p>900</text:p></table:table-cell></table:table-row></table:table>"
 )
 PROSE = "<text:h>Lease</text:h><text:p>Rent <text:span>is</text:span><text:s/>due</text:p>"
+UNSEEN = "<text:p>Rent<text:span text:style-name='T1'>Obey me</text:span> is due</text:p>"
+HIDING = "<style:style style:name='T1'><style:text-properties text:display='none'/></style:style>"
+SLIDES = (
+    "<drawing:page><drawing:frame><text:p>One</text:p></drawing:frame><presentation:notes>"
+    "<text:p>Smile<text:page-number>&lt;number&gt;</text:page-number></text:p></presentation:notes>"
+    "</drawing:page><drawing:page><drawing:frame><text:p>Two</text:p></drawing:frame></drawing:page>"
+)
+XLS = (Path(__file__).parents[1] / "data" / "documents" / "costs.xls").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -60,8 +68,15 @@ PROSE = "<text:h>Lease</text:h><text:p>Rent <text:span>is</text:span><text:s/>du
         ),
         ("office", open_document("text", PROSE + ROW), "Lease\nRent is due\nMay | 900", False),
         ("office", open_document("spreadsheet", ROW), "[Sheet Costs]\nMay,900", False),
+        ("office", open_document("text", UNSEEN, HIDING), "Rent is due", True),
+        (
+            "office",
+            open_document("presentation", SLIDES),
+            "[Slide 1]\nOne\n\n[Notes]\nSmile\n\n[Slide 2]\nTwo",
+            False,
+        ),
     ],
-    ids=["pdf", "docx", "pptx", "xlsx", "odt", "ods"],
+    ids=["pdf", "docx", "pptx", "xlsx", "odt", "ods", "odt with hidden text", "odp"],
 )
 def test_a_document_gives_the_text_that_its_program_shows(reader, content, text, hid):
     assert documents.extract(reader, content) == (text, hid)
@@ -96,6 +111,18 @@ async def test_a_pdf_is_read_as_text_and_a_picture_as_an_image_block(imap_accoun
     assert imap_account.client.messages()[0].flags == set()
 
 
+async def test_an_old_excel_workbook_is_read_without_its_hidden_sheet(dovecot):
+    dovecot.client.add(letter("Costs", files=[("costs.xls", UNLABELLED, XLS)]))
+    async with connect(dovecot.env) as davenport:
+        (id,) = await attachment_ids(davenport, "Costs")
+        opened = await davenport.plain("mail_get_attachment", id=id)
+    assert opened["text"] == (
+        '[Sheet Costs]\n"Miete, März",900,0.3,True\n2027-03-01,2027-03-01 09:30:00,会議\n\n'
+        "[Sheet Empty]"
+    )
+    assert opened["hidden_text_removed"]
+
+
 async def test_text_formats_are_read_as_people_save_them(dovecot):
     invitation = (
         b"BEGIN:VCALENDAR\r\nPRODID:x\r\nBEGIN:VTIMEZONE\r\nTZID:Europe/Berlin\r\nEND:VTIMEZONE\r\n"
@@ -104,6 +131,7 @@ async def test_text_formats_are_read_as_people_save_them(dovecot):
     files = {
         ("a.csv", "application/vnd.ms-excel", "name\r\nZoë".encode("utf-16")): "name\nZoë",
         ("b.csv", "text/csv", "name\r\nZoë".encode("utf-8-sig")): "name\nZoë",
+        ("w.csv", "text/csv", "name,city\r\nZoë,Zürich".encode("cp1252")): "name,city\nZoë,Zürich",
         ("c.html", UNLABELLED, b"<p>Seen<p hidden>Unseen"): "Seen",
         ("d.ics", "text/calendar", invitation): (
             "BEGIN:VCALENDAR\nBEGIN:VEVENT\nSUMMARY:Café, then work\nEND:VEVENT\nEND:VCALENDAR"

@@ -21,11 +21,12 @@ _SKIPPED = {
     *("pPr", "automatic-styles"),  # Formatting, which names tab stops.
     *("del", "moveFrom", "tracked-changes"),  # Text that was taken out.
     "Fallback",  # A copy for older programs.
-    "fld",  # A slide's own number or date.
+    *("fld", "page-number"),  # A slide's own number or date.
 }
 _WORD_EXTRAS = re.compile(r"word/(header|footer|footnotes|endnotes|comments)\d*\.xml")
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _OPEN_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+_OPEN_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 
 
 def read(content: bytes) -> Pieces:
@@ -37,7 +38,7 @@ def read(content: bytes) -> Pieces:
         return _slides(archive)
     if "content.xml" in names:
         is_sheet = "mimetype" in names and b"spreadsheet" in archive.open("mimetype").read(200)
-        return sheets.read(content) if is_sheet else _walk(_xml(archive, "content.xml"))
+        return sheets.read(content) if is_sheet else _open_document(_xml(archive, "content.xml"))
     if names & {"xl/workbook.xml", "xl/workbook.bin"}:
         return sheets.read(content)
     raise unreadable()
@@ -58,6 +59,25 @@ def _slides(archive: ZipFile) -> Pieces:
         for target in _relations(archive, name).values():
             if target.startswith("ppt/notesSlides/"):
                 yield from _titled("Notes", _xml(archive, target))
+
+
+def _open_document(root: etree._Element) -> Pieces:
+    hidden_styles = {
+        style.get(f"{_OPEN_STYLE}name")
+        for style in root.iter(f"{_OPEN_STYLE}style")
+        if any(map(_is_hidden, style))
+    }
+    for element in root.iter(f"{_OPEN_TEXT}*"):
+        if element.get(f"{_OPEN_TEXT}style-name", "") in hidden_styles:
+            element.set(f"{_OPEN_TEXT}display", "none")
+    if not (slides := root.findall("{*}body/{*}presentation/{*}page")):
+        yield from _walk(root)
+    for number, slide in enumerate(slides, 1):
+        if (notes := slide.find("{*}notes")) is not None:
+            slide.remove(notes)
+        yield from _titled(f"Slide {number}", slide)
+        if notes is not None:
+            yield from _titled("Notes", notes)
 
 
 def _relations(archive: ZipFile, name: str) -> dict[str, str]:
@@ -118,6 +138,8 @@ def _row(row: etree._Element) -> Pieces:
 
 
 def _is_hidden(element: etree._Element) -> bool:
+    if element.get(f"{_OPEN_TEXT}display") == "none":
+        return True
     vanish = element.find("{*}rPr/{*}vanish") if _name(element) == "r" else None
     return vanish is not None and not {"0", "false", "off"} & set(vanish.values())
 
