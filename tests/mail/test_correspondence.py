@@ -76,6 +76,16 @@ async def test_senders_are_counted_by_address(mail_account):
         assert await senders(folder="inbox", since=last_week) == [(ANN, 1, 1, False)]
 
 
+async def test_the_person_is_no_sender_though_gmails_all_mail_holds_what_they_sent(account_at):
+    gmail = account_at("gmail")
+    for raw, label in ((mine("out", 1), "Sent"), (mail("in", 2), "INBOX")):
+        gmail.client.add(raw, label)
+        gmail.client.add(raw, "Archive")
+    async with session(gmail) as davenport:
+        found = (await davenport.plain("mail_senders"))["senders"]
+    assert [(sender["from"], sender["count"]) for sender in found] == [(ANN, 1)]
+
+
 async def test_the_briefing_puts_correspondents_first_and_only_counts_bulk(imap_account):
     add = imap_account.client.add
     add(mine("earlier", 24 * 90, to=BO), "Sent", SEEN)

@@ -273,3 +273,31 @@ def test_no_argument_can_add_a_header(subject, name, body, file_name):
     assert [len(part) for part in message.get_payload()] == [2, 3]
     assert raw.isascii() and b"\0" not in raw and max(map(len, raw.split(b"\r\n"))) <= 998
     assert parse_message(raw).headers.subject == " ".join(subject.split())[:1000]
+
+
+async def test_a_forward_keeps_the_originals_tables_and_links_also_through_an_edit(dovecot):
+    table = '<table><tr><td><b>May</b></td><td><a href="https://example.org/x">900</a></td></tr></table>'
+    unseen = '<style>div{display:none}</style><img src="https://t.example/a"><p hidden>More</p>'
+    dovecot.client.add(letter("Rent", "May 900", html=table + unseen))
+    async with session(dovecot) as davenport:
+        id = await id_of(davenport, "Rent")
+        id = (await davenport.call("mail_draft", forward=id, body="a < b"))["id"]
+        first = text_of(the_draft(dovecot), "html")
+        await davenport.confirm("mail_draft", id=id, body="Look")
+    edited = text_of(the_draft(dovecot), "html")
+    assert first.startswith("<div>a &lt; b</div>") and edited.startswith("<div>Look</div>")
+    for markup in (first, edited):
+        assert table in markup and markup.count("Subject: Rent<br>") == 1
+        assert not any(word in markup for word in ("style", "t.example", "More"))
+    assert "a &lt; b" not in edited
+
+
+async def test_a_forward_keeps_plain_parts_that_stand_beside_html(dovecot):
+    raw = (
+        "Subject: Mixed\nContent-Type: multipart/mixed; boundary=b\n\n--b\n"
+        "Content-Type: text/html\n\n<b>Above</b>\n--b\nContent-Type: text/plain\n\nBelow\n--b--\n"
+    )
+    dovecot.client.add(raw)
+    async with session(dovecot) as davenport:
+        await davenport.call("mail_draft", forward=await id_of(davenport, "Mixed"))
+    assert text_of(the_draft(dovecot), "html").endswith("<b>Above</b>\n<div>Below</div>")

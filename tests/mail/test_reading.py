@@ -274,3 +274,19 @@ async def test_what_a_server_garbles_is_read_from_the_raw_message(account_at, pa
         opened = await davenport.plain("mail_get_attachment", id=message["attachments"][0]["id"])
     assert (message["body"], opened["text"]) == ("Sign it.", "Terms")
     assert any("BODY.PEEK[]" in command for command in account.commands())
+
+
+async def test_a_message_of_pictures_alone_says_so(dovecot):
+    picture = '<a href="https://a.example/"><img src="https://a.example/a.png" alt="Sale"></a>'
+    dovecot.client.add(letter("Poster", None, html=picture))
+    dovecot.client.add(letter("Captioned", None, html=f"{picture}<p>Half price"))
+    dovecot.client.add(letter("Blank", None, html="<p></p>"))
+    async with connect(dovecot.env) as davenport:
+        for links in (False, True):
+            said = [
+                (await read(davenport, await id_of(davenport, subject), links=links)).get(
+                    "only_pictures"
+                )
+                for subject in ("Poster", "Captioned", "Blank")
+            ]
+            assert said == [True, None, None]

@@ -70,6 +70,7 @@ async def test_without_a_model_it_ranks_by_words_and_says_so(inbox, tmp_path):
             assert ("words only" in found["ranking"], cause in found["ranking"]) == (True, True)
             assert subjects(await d.call("mail_recall", query="予算")) == ["会議の予定"]
             assert (await d.call("mail_recall", query="?!"))["count"] == 0
+            assert (await d.error("mail_recall", query=" ")).code == "invalid_input"
 
 
 async def test_it_sees_new_mail_and_forgets_what_was_deleted(inbox, model):

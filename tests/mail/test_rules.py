@@ -76,11 +76,13 @@ async def test_no_reply_is_drafted_to_bulk_or_automatic_mail_or_to_the_person(do
         {"sender": CLIENT, "List_Id": "<news.client.test>"},
         {"sender": CLIENT, "Auto_Submitted": "auto-replied"},
         {"sender": "no-reply@client.test"},
+        {"sender": "account-security-noreply@client.test"},
+        {"sender": "bounces+42@client.test"},
         {"sender": "me+note@client.test"},
     ):
         dovecot.client.add(message(**headers))
     await run(dovecot, DAVENPORT_EMAIL="me@client.test")
-    assert (len(flagged(dovecot)), drafts(dovecot)) == (4, [])
+    assert (len(flagged(dovecot)), drafts(dovecot)) == (6, [])
 
 
 async def test_the_question_states_the_rule_and_a_trial_shows_what_it_would_match(dovecot):
@@ -120,6 +122,18 @@ async def test_the_question_states_the_rule_and_a_trial_shows_what_it_would_matc
 async def test_a_rule_needs_a_condition_and_an_action_that_the_filter_allows(dovecot, rule, code):
     async with connect(dovecot.env | {"IMAP_DENY_TOOLS": "mail_draft"}) as d:
         assert (await d.error("mail_add_rule", **rule)).code == code
+
+
+async def test_a_domain_matches_in_either_spelling(dovecot):
+    dovecot.client.add(message("Books", sender="shop@xn--bcher-kva.example"))
+    dovecot.client.add(message("Lookalike", sender="shop@bucher.example"))
+    async with connect(dovecot.env) as d:
+        for conditions in (
+            {"from_domains": ["Bücher.example"]},
+            {"from_domains": ["xn--bcher-kva.example"]},
+            {"from_addresses": ["shop@bücher.example"]},
+        ):
+            assert subjects(await d.call("mail_test_rule", **conditions)) == ["Books"]
 
 
 async def test_read_only_mode_and_the_cap_only_put_work_off(dovecot, monkeypatch):

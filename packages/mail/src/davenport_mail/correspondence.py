@@ -17,7 +17,7 @@ from davenport_mail.criteria import Criteria
 from davenport_mail.folders import Scope
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import Address
-from davenport_mail.mime.replies import own_address
+from davenport_mail.mime.replies import is_other_person, is_own
 from davenport_mail.mirror import people
 from davenport_mail.mirror.messages import count_missing
 from davenport_mail.mirror.summaries import summaries
@@ -28,7 +28,6 @@ from davenport_mail.results.messages import Summary
 if TYPE_CHECKING:
     from davenport import Database
 
-_NOBODY_READS = re.compile(r"(?:no|do[-_.]?not)[-_.]?reply|mailer-daemon@")
 _WHILE_COLD = 200
 """A briefing does not wait for more of a folder than this."""
 _SEARCHED_FOR_NAMES = 50
@@ -50,15 +49,12 @@ async def awaiting(mail: Mailbox, who: Who, since: date) -> list[Summary]:
     own = mail.account.addresses
     sent = {folder.row for folder in scope.folders if folder.role == "sent"}
 
-    def is_other_person(address: str) -> bool:
-        return not (own_address(Address("", address), own) or _NOBODY_READS.search(address))
-
     def turn(last: Member) -> Who | None:
         if last.bulk or last.answered:
             return None
-        if last.folder in sent or own_address(Address("", last.sender), own):
-            return "them" if any(map(is_other_person, last.addressees)) else None
-        return "me" if last.sender and is_other_person(last.sender) else None
+        if last.folder in sent or is_own(last.sender, own):
+            return "them" if any(is_other_person(to, own) for to in last.addressees) else None
+        return "me" if is_other_person(last.sender, own) else None
 
     def query(db: Database) -> list[Summary]:
         threads = last_words(db, scope, _seconds(mail, since))
@@ -70,10 +66,8 @@ async def awaiting(mail: Mailbox, who: Who, since: date) -> list[Summary]:
 async def senders(mail: Mailbox, folder: str, since: date | None) -> dict[str, Sender]:
     scope = await mail.check(folder)
     await finding.cover(mail, scope, since=since)
-    if not folder:
-        received = [each for each in scope.folders if each.role not in ("sent", "drafts")]
-        scope = replace(scope, folders=received)
-    return await mail.mirror.read(partial(people.senders, scope=scope, since=_seconds(mail, since)))
+    own = [each for each in scope.folders if each.role in ("sent", "drafts") and not folder]
+    return await mail.mirror.read(lambda db: people.senders(db, scope, _seconds(mail, since), own))
 
 
 def added_up(accounts: Iterable[Mapping[str, Sender]]) -> Iterable[Sender]:

@@ -176,6 +176,15 @@ def pick(folders: Sequence[Folder], name: str) -> Folder:
             raise InvalidInput(f"Several folders have that name. Give the whole path: {paths}.")
 
 
+def with_role(folders: Sequence[Folder], role: str) -> Folder:
+    if folder := next((folder for folder in folders if folder.role == role), None):
+        return folder
+    raise NotFound(
+        f"This account has no {role} folder, or IMAP_FOLDERS leaves it out. "
+        f"mail_save_folder can create one named {role.capitalize()}."
+    )
+
+
 @dataclass(frozen=True)
 class Scope:
     """The allowed folders that one query covers, best first."""

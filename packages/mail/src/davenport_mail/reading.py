@@ -1,6 +1,7 @@
 """Show messages as a person would read them, a page at a time."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -24,6 +25,8 @@ CALL = 24_000
 MAX_RECIPIENTS = 50
 ATTACHMENTS_OF_EACH = 20
 """Where several messages share an answer."""
+
+_LINK_TARGET = re.compile(r"\((?:goes to [^()]{0,2000}+|(?:https?|mailto|tel):\S*+)")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ def show(content: Content, view: View) -> Shown:
         attachments=attachments_of(layout, f"{content.place.id}."),
         quoted_left_out=quotes_left_out,
         links_left_out=links_left_out,
+        only_pictures=body.has_pictures and not _has_words(body.text),
         hidden_text_removed=body.hid_text,
         truncated=body.cut,
     )
@@ -129,6 +133,11 @@ def _fair_share(ascending: Sequence[int]) -> int:
             return share
         room -= need
     return CALL
+
+
+def _has_words(text: str) -> bool:
+    """A linked picture leaves its target behind."""
+    return any(map(str.isalnum, _LINK_TARGET.sub("", text)))
 
 
 def _listed(addresses: Sequence[Address]) -> list[str]:

@@ -1,6 +1,5 @@
 """Turn what a call gives into a draft's bytes. What it does not name stays as it was."""
 
-import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from uuid import uuid4
 from davenport import InvalidInput, html_to_text, one_line, visible_html
 from davenport_mail.attachments import Attached
 from davenport_mail.mime import Address, parse_addresses, writing
+from davenport_mail.mime.body import as_markup
 from davenport_mail.mime.writing import Entity
 
 _LOCAL_PART = re.compile(r"""[\w!#$%&'*+/=?^`{|}~.-]{1,64}|"[ !#-\[\]-~]{1,62}\"""", re.ASCII)
@@ -27,6 +27,18 @@ class Envelope:
     bcc: Sequence[Address] | None = None
     subject: str | None = None
     references: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    """What a draft quotes or forwards below its own words."""
+
+    text: str = ""
+    markup: str = ""
+    """The same as HTML that has been through `visible_html`, if the original had HTML."""
+
+
+NO_HISTORY = History()
 
 
 def recipients(entries: Iterable[str]) -> list[Address]:
@@ -77,17 +89,17 @@ def addressed(draft: Entity, envelope: Envelope, now: datetime) -> Entity:
     return draft.with_fields(fields | {"MIME-Version": "1.0"})
 
 
-def text_payload(body: str, markup: str, history: str) -> Entity:
+def text_payload(body: str, markup: str = "", history: History = NO_HISTORY) -> Entity:
     """Plain text, and HTML beside it if there is any, each with the history below."""
-    body = body or (html_to_text(markup, links=True).text if markup else "")
-    plain = writing.text_part(f"{body.rstrip()}\n\n{history}")
-    if not markup:
+    body = (body or (html_to_text(markup, links=True).text if markup else "")).rstrip()
+    plain = writing.text_part(f"{body}\n\n{history.text}")
+    if not (markup or history.markup):
         return plain
     # A remote image would carry data away as soon as the draft is opened, and hidden text would
     # pass the person who reads it before sending.
-    markup = visible_html(markup)
-    if history:
-        markup += f'<br><div style="white-space:pre-wrap">{html.escape(history, quote=False)}</div>'
+    markup = visible_html(markup) if markup else as_markup(body)
+    if history.text:
+        markup += f"<br>{history.markup or as_markup(history.text)}"
     return writing.multipart("alternative", plain, writing.text_part(markup, "html"))
 
 

@@ -13,7 +13,6 @@ from davenport import (
     Done,
     Forbidden,
     InvalidInput,
-    NotFound,
     Own,
     TooLarge,
 )
@@ -22,7 +21,7 @@ from davenport_mail.contents import TEXT, Content, Wanted, fetch_content, fetch_
 from davenport_mail.drafts import versions
 from davenport_mail.drafts.request import Request
 from davenport_mail.drafts.versions import Author
-from davenport_mail.folders import Folder, Scope
+from davenport_mail.folders import Folder, Scope, with_role
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.locating import locate
@@ -59,7 +58,7 @@ async def save_draft(mails: Accounts[Mailbox], request: Request) -> Change:
     else:
         mail = mails.one
     folders = await _folders(mail)
-    drafts = _with_role(folders, "drafts")
+    drafts = with_role(folders, "drafts")
     author = await author_of(mails, mail, folders)
     files = await fetch_attachments(mails, request.attachments)
 
@@ -69,7 +68,7 @@ async def save_draft(mails: Accounts[Mailbox], request: Request) -> Change:
         before, after = await asyncio.to_thread(lambda: (_preview(old), _preview(new)))
         return Change(
             "Replace 1 draft, and move the earlier version to the trash",
-            [Append(drafts, new), Supersede(drafts, [place.uid], _with_role(folders, "trash"))],
+            [Append(drafts, new), Supersede(drafts, [place.uid], with_role(folders, "trash"))],
             about=after["subject"],
             differences=[
                 Difference(f, before[f], after[f]) for f in after if before[f] != after[f]
@@ -92,11 +91,11 @@ async def discard_draft(mails: Accounts[Mailbox], id: str) -> Change:
     mail, place = await locate(mails, id)
     folders = await _folders(mail)
     content = await fetch_content(mail, place, Wanted(lambda layout: (), 0))
-    _require_draft(place, content.flags, _with_role(folders, "drafts"))
+    _require_draft(place, content.flags, with_role(folders, "drafts"))
     headers = content.headers
     return Change(
         "Move 1 draft to the trash",
-        [Move(place.folder, [place.uid], _with_role(folders, "trash"))],
+        [Move(place.folder, [place.uid], with_role(folders, "trash"))],
         about=headers.subject,
         differences=[
             Difference("subject", headers.subject),
@@ -127,15 +126,6 @@ async def _folders(mail: Mailbox) -> Sequence[Folder]:
     listed = mail.allowed.among(await mail.every_folder())
     has_both = {"drafts", "trash"} <= {folder.role for folder in listed}
     return listed if has_both else await mail.folders()
-
-
-def _with_role(folders: Sequence[Folder], role: str) -> Folder:
-    if folder := next((folder for folder in folders if folder.role == role), None):
-        return folder
-    raise NotFound(
-        f"This account has no {role} folder, or IMAP_FOLDERS leaves it out. "
-        f"mail_save_folder can create one named {role.capitalize()}."
-    )
 
 
 def _all_parts(layout: Layout) -> Sequence[Part]:

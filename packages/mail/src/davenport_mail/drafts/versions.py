@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from davenport import InvalidInput, TooLarge
+from davenport import InvalidInput, TooLarge, visible_html
 from davenport_mail.attachments import Attached, attached
 from davenport_mail.contents import Content
 from davenport_mail.drafts.composing import (
+    NO_HISTORY,
     Envelope,
+    History,
     addressed,
     recipients,
     text_payload,
@@ -18,6 +20,7 @@ from davenport_mail.drafts.composing import (
 from davenport_mail.drafts.request import Request
 from davenport_mail.mime import Address, Layout, Message, body_text, parse_message, replies, writing
 from davenport_mail.mime.addresses import parse_addresses
+from davenport_mail.mime.body import as_markup, body_html
 from davenport_mail.mime.writing import Entity
 
 
@@ -33,7 +36,7 @@ class Author:
 
     def sender(self, preferred: Sequence[Address] = ()) -> Address | None:
         """The first of `preferred` that is theirs, or else their default."""
-        own = [each.key for each in preferred if replies.own_address(each, self.addresses)]
+        own = [each.key for each in preferred if replies.is_own(each.key, self.addresses)]
         for address in (*own, *self.addresses):
             likeliest = sorted(self.known_as, key=lambda known: known.key != address)
             names = (k.name for k in likeliest if k.name and k.key in (address, *self.addresses))
@@ -43,7 +46,7 @@ class Author:
 
 
 def new_draft(request: Request, author: Author, files: Sequence[Attached] = ()) -> bytes:
-    return _first_version(request, author, Envelope(author.sender()), "", files)
+    return _first_version(request, author, Envelope(author.sender()), NO_HISTORY, files)
 
 
 def reply_draft(
@@ -61,10 +64,10 @@ def reply_draft(
         to=named,
         cc=[each for key, each in copied.items() if key not in taken],
         subject=replies.reply_subject(headers.subject),
-        references=[id for id in (*headers.references, headers.message_id) if id],
+        references=replies.reply_references(headers),
     )
     text = body_text(original.layout, original.sections).text
-    history = replies.quoted(headers, original.date.astimezone(author.now.tzinfo), text)
+    history = History(replies.quoted(headers, original.date.astimezone(author.now.tzinfo), text))
     return _first_version(replace(request, cc=()), author, envelope, history, files)
 
 
@@ -79,7 +82,9 @@ def forward_draft(
         sender=_addressed_as(author, original),
         subject=replies.forward_subject(original.headers.subject),
     )
-    history = replies.forwarded(original.headers, body.text)
+    intro = replies.forward_introduction(original.headers)
+    markup = body_html(original.layout, original.sections)
+    history = History(f"{intro}\n\n{body.text}", markup and f"{as_markup(intro)}<br>{markup}")
     return _first_version(request, author, envelope, history, [*_files(original), *files])
 
 
@@ -100,7 +105,11 @@ def edited_draft(
 
 
 def _first_version(
-    request: Request, author: Author, envelope: Envelope, history: str, files: Sequence[Attached]
+    request: Request,
+    author: Author,
+    envelope: Envelope,
+    history: History,
+    files: Sequence[Attached],
 ) -> bytes:
     payload = with_files(text_payload(request.body, request.html, history), files)
     header = addressed(Entity(), _as_named(envelope, request, author), author.now)
@@ -125,7 +134,7 @@ def _as_named(envelope: Envelope, request: Request, author: Author) -> Envelope:
 
 def _chosen_sender(entry: str, author: Author) -> Address | None:
     named = recipients([entry])[0]
-    if not replies.own_address(named, author.addresses):
+    if not replies.is_own(named.key, author.addresses):
         own = ", ".join(author.addresses) or "none is known; set DAVENPORT_EMAIL"
         raise InvalidInput(f"`from` must be one of the person's own addresses: {own}.")
     return named if named.name else author.sender([named])
@@ -149,7 +158,13 @@ def _rewritten(request: Request, old: Message) -> Entity:
     history = replies.history_of(body_text(plain, old.sections, links=True).text)
     is_history = old.headers.references or history.startswith(replies.FORWARD_MARK)
     keep = is_history and "body" not in request.clear and not replies.history_of(request.body)
-    return text_payload(request.body, request.html, history if keep else "")
+    kept = History(history, _forwarded_markup(old)) if keep else NO_HISTORY
+    return text_payload(request.body, request.html, kept)
+
+
+def _forwarded_markup(draft: Message) -> str:
+    _, mark, below = body_html(draft.layout, draft.sections).partition(replies.FORWARD_MARK)
+    return mark and visible_html(f"<div>{mark}{below}")
 
 
 def _text_only(old: Message) -> Entity:

@@ -16,6 +16,7 @@ BODY_SECONDS = 1.0
 
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset=["']?([\w-]+)""", re.IGNORECASE)
 _PICTURE = re.compile(r"<img\s", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*+>")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _LONG_LINK = re.compile(r"""(https?://[^\s/<>"?#]{1,100}+)[^\s<>"]{80,}+""")
 
@@ -46,18 +47,13 @@ def body_text(layout: Layout, sections: Mapping[str, bytes], *, links: bool = Fa
 
 def body_html(layout: Layout, sections: Mapping[str, bytes]) -> str:
     """The body's visible markup. Empty if it has no HTML that shows text, or too much."""
-    parts = [(part, sections.get(part.number, b"")) for part in layout.body]
-    if not any(part.type == "text/html" and _text(part, data, False).text for part, data in parts):
+    if not any(part.type == "text/html" for part in layout.body):
         return ""
     try:
-        return "\n".join(
-            visible_html(_source(part, data))
-            if part.type == "text/html"
-            else as_markup(_text(part, data, False).text)
-            for part, data in parts
-        )
+        markup = "\n".join(_markup(p, sections.get(p.number, b"")) for p in _in_time(layout.body))
     except TooLarge:
         return ""
+    return markup if _TAG.sub("", markup).strip() else ""
 
 
 def as_markup(text: str) -> str:
@@ -107,6 +103,12 @@ def _text(part: Part, section: bytes, links: bool) -> Body:
         return Body("", cut=True)
     pictured = _PICTURE.search(source) is not None
     return Body(visible.text, visible.hid_text, visible.dropped_links, has_pictures=pictured)
+
+
+def _markup(part: Part, section: bytes) -> str:
+    if part.type == "text/html":
+        return visible_html(_source(part, section))
+    return as_markup(_text(part, section, links=True).text)
 
 
 def _source(part: Part, section: bytes) -> str:

@@ -14,11 +14,19 @@ FORWARD_MARK = "---------- Forwarded message ----------"
 _IS_REPLY = re.compile(r"(?:re|aw|sv|antw|odp|回复|答复)(?:\[\d+\])?\s?[:：]", re.IGNORECASE)
 _IS_FORWARD = re.compile(r"fwd?\s?:", re.IGNORECASE)
 _TAG = re.compile(r"\+[^@]*+(?=@)")
+_NOBODY_READS = re.compile(
+    r"(?:no|do[-_.]?not)[-_.]?reply|^(?:mailer-daemon|postmaster|bounces?)(?![a-z])"
+)
 
 
-def own_address(address: Address, own: Sequence[str]) -> bool:
-    """`sam+shop@example.org` is Sam's too."""
-    return address.key in own or _TAG.sub("", address.key) in own
+def is_own(address: str, own: Sequence[str]) -> bool:
+    """Of addresses in lower case. `sam+shop@example.org` is Sam's too."""
+    return address in own or _TAG.sub("", address) in own
+
+
+def is_other_person(address: str, own: Sequence[str]) -> bool:
+    """Whether anyone else would read a reply to it."""
+    return bool(address) and not (is_own(address, own) or _NOBODY_READS.search(address))
 
 
 def reply_recipients(
@@ -27,7 +35,7 @@ def reply_recipients(
     """To and Cc. A reply to one's own message goes to whom that went."""
 
     def others(addresses: Iterable[Address]) -> list[Address]:
-        return [address for address in addresses if not own_address(address, own)]
+        return [address for address in addresses if not is_own(address.key, own)]
 
     if original.authors and not others(original.authors):
         to = others(original.to) or others(original.reply_to) or list(original.to)
@@ -40,6 +48,10 @@ def reply_subject(subject: str) -> str:
     return subject if _IS_REPLY.match(subject) else f"Re: {subject}"
 
 
+def reply_references(original: Headers) -> list[str]:
+    return [id for id in (*original.references, original.message_id) if id]
+
+
 def forward_subject(subject: str) -> str:
     return subject if _IS_FORWARD.match(subject) else f"Fwd: {subject}"
 
@@ -50,8 +62,8 @@ def quoted(original: Headers, date: datetime, text: str) -> str:
     return "\n".join((introduction, *lines)) if text else ""
 
 
-def forwarded(original: Headers, text: str) -> str:
-    return f"{FORWARD_MARK}\n{described(original)}\n\n{text}"
+def forward_introduction(original: Headers) -> str:
+    return f"{FORWARD_MARK}\n{described(original)}"
 
 
 def described(headers: Headers) -> str:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from davenport_mail.criteria import searchable
@@ -50,10 +51,11 @@ def store_headers(db: Database, messages: Iterable[Loaded]) -> None:
         # Flags that a check noted may be newer than ours, and it will not report them again.
         noted = message.flags if pending[0][0] is None else frozenset(pending[0][0].split())
         facts = int(message.date.timestamp()), message.identity, headers.bulk, layout.has_attachment
+        address = headers.sender.key if headers.sender else ""
         row = db.execute(
-            f"INSERT INTO messages (folder, uid, date, identity, bulk, attached, {flags.COLUMNS})"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (folder, uid, *facts, *flags.columns(noted)),
+            "INSERT INTO messages (folder, uid, sender_key, date, identity, bulk, attached,"
+            f" {flags.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (folder, uid, _hashed(address), *facts, *flags.columns(noted)),
         ).lastrowid
         recipients = headers.to + headers.cc + headers.bcc
         db.execute(
@@ -62,7 +64,7 @@ def store_headers(db: Database, messages: Iterable[Loaded]) -> None:
                 row,
                 headers.subject,
                 str(headers.sender or ""),
-                headers.sender.address.lower() if headers.sender else "",
+                address,
                 json.dumps([(to.name, to.address) for to in recipients], separators=(",", ":")),
                 headers.message_id,
                 headers.references[0] if headers.references else headers.message_id,
@@ -76,6 +78,10 @@ def store_headers(db: Database, messages: Iterable[Loaded]) -> None:
         "INSERT INTO header_index (rowid, subject, sender, recipients, files) VALUES (?,?,?,?,?)",
         indexed,
     )
+
+
+def _hashed(address: str) -> int:
+    return int.from_bytes(blake2b(address.encode(), digest_size=8).digest(), signed=True)
 
 
 def _people(addresses: Iterable[Address]) -> Iterable[str]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from davenport_mail.criteria import searchable
-from davenport_mail.folders import Scope
+from davenport_mail.folders import Folder, Scope
 from davenport_mail.mime import Address, parse_addresses
 from davenport_mail.mirror.substrings import rows_with
 from davenport_mail.results.correspondence import Sender
@@ -21,17 +21,22 @@ SAMPLE = 2_000
 """Questions about people look at this many of the latest messages that bear on them."""
 
 
-def senders(db: Database, scope: Scope, since: int) -> dict[str, Sender]:
-    # With one max(), SQLite takes the bare `sender` from that same, latest row.
+def senders(
+    db: Database, scope: Scope, since: int, passed_over: Sequence[Folder]
+) -> dict[str, Sender]:
+    """Gmail's All Mail has copies of what is passed over, which only the whole scope can tell."""
+    others = ",".join(str(folder.row) for folder in passed_over)
+    # The index alone gives the counts. With one max(), the bare `row` is that same, latest one.
     rows = db.execute(
-        "SELECT sender_address, sender, count(*), sum(NOT seen), sum(bulk), max(date)"
-        " FROM messages m CROSS JOIN headers ON message = m.row"
-        f" WHERE {scope.sql} AND date >= ? AND sender_address != '' GROUP BY sender_address",
+        "SELECT sender_address, sender, counts.* FROM (SELECT count(*), sum(NOT seen), sum(bulk),"
+        " max(date), m.row FROM messages m INDEXED BY by_sender"
+        f" WHERE {scope.sql} AND m.folder NOT IN ({others}) AND date >= ? GROUP BY sender_key)"
+        " AS counts CROSS JOIN headers ON message = counts.row WHERE sender_address != ''",
         (since,),
     )
     return {
         address: Sender(sender, count, unread, datetime.fromtimestamp(date, UTC), 2 * bulk > count)
-        for address, sender, count, unread, bulk, date in rows
+        for address, sender, count, unread, bulk, date, _ in rows
     }
 
 

@@ -44,6 +44,8 @@ CREATE TABLE messages (
     date INTEGER NOT NULL,
     -- The same for copies of one message in several folders.
     identity INTEGER NOT NULL,
+    -- A hash of the sender's address.
+    sender_key INTEGER NOT NULL,
     bulk INTEGER NOT NULL,
     attached INTEGER NOT NULL,
     indexed INTEGER NOT NULL DEFAULT 0,
@@ -56,6 +58,7 @@ CREATE TABLE messages (
     UNIQUE (folder, uid)
 );
 CREATE INDEX by_date ON messages (date, identity, folder, deleted, seen, flagged, attached);
+CREATE INDEX by_sender ON messages (sender_key, date, folder, deleted, seen, bulk);
 CREATE INDEX unindexed ON messages (folder, uid) WHERE NOT indexed;
 
 -- So that the total of a plain listing costs nothing.

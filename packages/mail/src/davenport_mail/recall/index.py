@@ -91,6 +91,7 @@ class Index:
 
         await self._mirror.write(partial(store.adopt, model=model.identity))
         self.meaning = Meaning(model)
+        self.without_meaning = "The model has not read this mail yet."
 
     async def _in_background(self) -> None:
         async with self._account.mirror_leases.holding("recall") as ours:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from davenport import fold
 from davenport_mail.mime import snippet
@@ -21,6 +22,7 @@ _CHARACTER = re.compile(f"([{_UNSPACED}])")
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _STEM = 5
 _LEAD = 30
+_MATCHES_WEIGHED = 50
 
 
 def indexable(text: str) -> str:
@@ -49,9 +51,8 @@ def best_snippet(terms: Sequence[str], body: str) -> str:
     """The stretch that holds most of the terms, or else how the message starts."""
     text = " ".join(body.split())
     stems = "|".join(rf"(?<![a-z]){re.escape(term[:_STEM])}" for term in terms)
-    found = [(m.start(), m[0].lower()) for m in re.finditer(stems or "$^", text, re.IGNORECASE)][
-        :50
-    ]
+    matches = islice(re.finditer(stems or "$^", text, re.IGNORECASE), _MATCHES_WEIGHED)
+    found = [(match.start(), match[0].lower()) for match in matches]
 
     def variety(start: int) -> int:
         return len({stem for at, stem in found if start <= at < start + SNIPPET - 2 * _LEAD})

@@ -40,6 +40,8 @@ class Message:
     """Listed only when the message is read alone."""
     quoted_left_out: bool = False
     links_left_out: bool = False
+    only_pictures: bool = False
+    """Its HTML shows pictures and no words, so an empty `body` is not an empty message."""
     hidden_text_removed: bool = False
     truncated: bool = False
 

@@ -75,7 +75,6 @@ def _applies(rule: Rule, arrival: Arrival) -> bool:
     slack = CLOCK_SLACK_SECONDS if rule.start.uidvalidity == place.folder.uidvalidity else 0
     return (
         place.uid >= rule.start.next_in(place.folder.uidvalidity)
-        and received is not None
         and received.timestamp() >= rule.created - slack
         and rule.conditions.match(sender.address if sender else "", arrival.headers.subject)
     )

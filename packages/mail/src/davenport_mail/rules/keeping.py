@@ -19,6 +19,7 @@ from davenport import (
     TooLarge,
     digest,
 )
+from davenport_mail.folders import with_role
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mirror import arrivals
 from davenport_mail.rules.rule import Conditions, Position, Rule
@@ -98,7 +99,7 @@ async def _adding(mail: Mailbox, rule: Rule) -> Change:
     if len(await rules_of(mail)) >= MAX_RULES:
         raise TooLarge(f"An account may have {MAX_RULES} rules. Remove one first.")
     if rule.draft_reply:
-        await mail.folder("drafts")
+        with_role(await mail.folders(), "drafts")
     (inbox,) = (await mail.check("inbox", stale=False)).folders
     newest = await mail.mirror.read(lambda db: arrivals.newest_uid(db, inbox))
     rule = replace(rule, created=time.time(), start=Position(inbox.uidvalidity, newest + 1))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any, Self
@@ -36,10 +37,10 @@ class Conditions:
         return tidied
 
     def match(self, address: str, subject: str) -> bool:
-        address, subject = address.lower(), searchable(subject)
+        address, subject = _comparable(address), searchable(subject)
         domain = "." + address.rpartition("@")[2]
-        by_sender = address in self.from_addresses or any(
-            domain.endswith(f".{wanted}") for wanted in self.from_domains
+        by_sender = address in map(_comparable, self.from_addresses) or any(
+            domain.endswith(f".{_comparable(wanted)}") for wanted in self.from_domains
         )
         return (by_sender or not (self.from_addresses or self.from_domains)) and (
             not self.subject_words or any(searchable(w) in subject for w in self.subject_words)
@@ -101,6 +102,16 @@ def _valid(entries: Sequence[str], pattern: str, what: str) -> list[str]:
         if not (re.fullmatch(pattern, entry) and entry.isprintable()):
             raise InvalidInput(f"{one_line(entry)!r} is not {what}.")
     return tidied
+
+
+def _comparable(address_or_domain: str) -> str:
+    """People write bücher.example where mail has xn--bcher-kva.example."""
+    local, at, domain = address_or_domain.lower().rpartition("@")
+    labels = (
+        label if label.isascii() else f"xn--{label[:63].encode('punycode').decode()}"
+        for label in unicodedata.normalize("NFC", domain).split(".")
+    )
+    return local + at + ".".join(labels)
 
 
 def _quoted(text: str) -> str:

@@ -1,6 +1,5 @@
 """All that the unattended job can do with an account: four operations, and no fifth."""
 
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -11,6 +10,7 @@ from davenport_mail import finding
 from davenport_mail.criteria import Criteria
 from davenport_mail.drafts.composing import Envelope, addressed, text_payload, usable
 from davenport_mail.drafts.saving import author_of
+from davenport_mail.folders import with_role
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.imap.items import Fetched
@@ -23,7 +23,6 @@ from davenport_mail.triage import marking
 from davenport_mail.triage.steps import Append
 
 _WANTED = (items.FLAGS, items.INTERNALDATE, items.SIZE, items.header_fields(HEADER_FIELDS))
-_MACHINE = re.compile(r"(no[-_.]?reply|do[-_.]?not[-_.]?reply|mailer-daemon|postmaster|bounces?)\b")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Arrival:
     @property
     def identity(self) -> str:
         """The same after a move out of the inbox and back, and after a renumbering."""
-        received = self.fetched.received and self.fetched.received.timestamp()
+        received = self.fetched.received.timestamp()
         facts = (self.headers.message_id, self.headers.subject, self.headers.sender, received)
         return digest(self.place.folder.account, *map(str, facts), length=24)
 
@@ -88,16 +87,13 @@ async def _draft_reply(
 ) -> Change | None:
     """To the sender alone, whatever Reply-To says, and quoting nothing."""
     headers = arrival.headers
-    author = await author_of(mails, mail, await mail.folders())
+    folders = await mail.folders()
+    author = await author_of(mails, mail, folders)
     own = [*author.addresses, *(known.key for known in author.known_as)]
-    senders = usable(headers.authors[:1])
-    if (
-        not senders
-        or headers.bulk
-        or _MACHINE.match(senders[0].key)
-        or replies.own_address(senders[0], own)
-        or items.ANSWERED in arrival.fetched.flags
-    ):
+    senders = [
+        each for each in usable(headers.authors[:1]) if replies.is_other_person(each.key, own)
+    ]
+    if not senders or headers.bulk or items.ANSWERED in arrival.fetched.flags:
         return None
     me = author.sender((*headers.to, *headers.cc))
     message_id = f"{arrival.identity}@{me.domain if me else 'davenport.invalid'}"
@@ -107,12 +103,10 @@ async def _draft_reply(
         sender=me,
         to=senders,
         subject=replies.reply_subject(headers.subject),
-        references=[id for id in (*headers.references, headers.message_id) if id],
+        references=replies.reply_references(headers),
     )
     draft = addressed(Entity(), envelope, author.now).with_fields({"Message-ID": f"<{message_id}>"})
-    step = Append(
-        await mail.folder("drafts"), bytes(draft.with_payload(text_payload(text, "", "")))
-    )
+    step = Append(with_role(folders, "drafts"), bytes(draft.with_payload(text_payload(text))))
     return Change("Save 1 draft", [step], about=envelope.subject or "", acts_as=["mail_draft"])
 
 

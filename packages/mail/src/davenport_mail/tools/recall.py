@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from davenport import Accounts, Moment, Own, Paging, Unreachable, topics
+from davenport import Accounts, InvalidInput, Moment, Own, Paging, Unreachable, topics
 from davenport_mail.criteria import Criteria, Words
 from davenport_mail.plugin import provider
 from davenport_mail.results.recall import Recollection
@@ -30,6 +30,8 @@ async def recall(
     proves nothing."""
     from davenport_mail.recall import ranking
 
+    if not query.strip():
+        raise InvalidInput("query is blank. To list mail, use mail_find.")
     paging = paging.default(10)
     shown = paging.after[0] if paging.after else 0
     wanted = min(MOST, shown + paging.limit + 1)
