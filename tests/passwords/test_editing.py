@@ -1,7 +1,9 @@
+import asyncio
 import json
 
 import pytest
 
+from davenport_passwords import dictation
 from tests.passwords.staging import ROOT, UNKNOWN, asked, just_before, lose, plain_only, writes
 from tests.support.client import connect
 
@@ -258,3 +260,14 @@ async def test_a_preview_cannot_be_used_to_test_a_guess(server, sam):
     assert previews[0] == previews[1]
     assert "guess" not in str(previews)
     assert not writes(server)
+
+
+async def test_guesses_for_the_audit_to_check_are_rationed(davenport, sam, monkeypatch):
+    monkeypatch.setattr(dictation, "PER_DAY", 3)
+    guesses = (davenport.raw("passwords_create", label="PIN", password=f"000{n}") for n in range(8))
+    await asyncio.gather(*guesses)
+    assert len(sam.ids()) == 3
+    error = await davenport.error("passwords_update", id=sam.ids()[0], password="0009")
+    assert error.code == "too_large"
+    generated = await davenport.call("passwords_update", id=sam.ids()[0], generate=True)
+    assert (await davenport.call("undo", change_id=generated["change_id"]))["status"] == "done"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from davenport import DavenportError, Done, Json, OutcomeUnknown, Step
+from davenport_passwords import dictation
 from davenport_passwords.stored import Fields, Kind, Stored
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Create(Step["Writer"]):
         return {"step": "create", "kind": self.kind}
 
     async def apply(self, writer: Writer) -> Done:
+        await dictation.count(writer.vault.dictations, self.fields)
         fields = {**self.fields, "edited": self.edited}
         if self.tagging:
             fields["tags"] = sorted(await self.tagging.realize(writer))
@@ -115,6 +117,7 @@ class Update(_OnItem):
         return {**super().record, "fields": list(self.changes), "tags": sorted(self.item.tags)}
 
     async def apply(self, writer: Writer) -> Done:
+        await dictation.count(writer.vault.dictations, self.changes)
         item = self.item
         if not self.tagging:
             return _done(await self._send(writer, self.changes, item.revision), item.tags)

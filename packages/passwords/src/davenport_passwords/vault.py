@@ -27,6 +27,7 @@ class Vault:
     def __init__(self, account: Account[VaultSettings], session: Session) -> None:
         self.key = account.key
         self.to_clipboard = None if account.hosted else partial(clipboard.hold, account)
+        self.dictations = account.records("dictations")
         self._session = session
         self._live = Index(session, trashed=False)
         self._trash = Index(session, trashed=True)

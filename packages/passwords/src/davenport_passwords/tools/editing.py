@@ -12,6 +12,7 @@ from davenport import Accounts, Asks, Change, Entry, InvalidInput, Spread
 from davenport_passwords import custom_fields, generator, planning, reversal
 from davenport_passwords.custom_fields import CustomField, check_length
 from davenport_passwords.declaration import provider
+from davenport_passwords.dictation import Dictated
 from davenport_passwords.metadata import ROOT
 from davenport_passwords.tagging import Retag
 from davenport_passwords.tools.locating import locate
@@ -46,8 +47,9 @@ class EntryFields:
             raise InvalidInput("length is that of a generated password, so it needs generate.")
         check_length("notes", self.notes or "", NOTES_CHARACTERS)
         length = self.length or generator.DEFAULT_LENGTH
+        password = self.password and Dictated(self.password)
         fields = {
-            "password": generator.generate(length) if self.generate else self.password,
+            "password": generator.generate(length) if self.generate else password,
             "username": self.username,
             "url": self.url,
             "notes": self.notes,
