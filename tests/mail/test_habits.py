@@ -11,9 +11,9 @@ import pytest
 import davenport_mail
 from davenport import ConfigError
 from davenport_mail import finding
-from davenport_mail.folders import classify
 from davenport_mail.imap.names import encode_name
 from davenport_mail.imap.reader import Listed
+from davenport_mail.roles import classify
 from davenport_mail.settings import ImapSettings
 from tests.mail.messages import day, message, quick, subjects
 from tests.support.client import connect

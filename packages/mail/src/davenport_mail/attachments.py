@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from davenport import Accounts, Image, InvalidInput, NotFound, TooLarge, excerpt, topics
-from davenport_mail.contents import Wanted, fetch_content, fetch_raw
+from davenport_mail.contents import WantedParts, fetch_content, fetch_raw
 from davenport_mail.documents import image_type, read_document
 from davenport_mail.ids import Place, split_id
 from davenport_mail.imap import items
@@ -103,7 +103,7 @@ async def _resolve(mails: Accounts[Mailbox], id: str) -> tuple[Mailbox, Place, l
 async def _fetch(mail: Mailbox, place: Place, path: Sequence[str]) -> Attached:
     if not path:
         return Attached(topics.File("message.eml", _MESSAGES[0], (await fetch_raw(mail, place))[0]))
-    wanted = Wanted(lambda layout: [_part(layout, path[0])], MAX_RAW_BYTES)
+    wanted = WantedParts(lambda layout: [_part(layout, path[0])], MAX_RAW_BYTES)
     content = await fetch_content(mail, place, wanted)
 
     def descend() -> Attached:

@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from davenport import Unreachable, topics
-from davenport_mail.folders import Scope
 from davenport_mail.ids import Place
 from davenport_mail.mirror import events, messages
 from davenport_mail.mirror.events import Event, Kind
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.summaries import summaries
 from davenport_mail.results.messages import Removed
 

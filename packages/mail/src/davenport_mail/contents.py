@@ -43,16 +43,16 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedParts:
     parts: Callable[[Layout], Sequence[Part]]
     limit: int
     """Bytes of each."""
 
 
-TEXT = Wanted(attrgetter("texts"), MAX_TEXT_BYTES)
+TEXT = WantedParts(attrgetter("texts"), MAX_TEXT_BYTES)
 
 
-async def fetch_content(mail: Mailbox, place: Place, wanted: Wanted = TEXT) -> Content:
+async def fetch_content(mail: Mailbox, place: Place, wanted: WantedParts = TEXT) -> Content:
     if found := await fetch_contents(mail, [place], wanted):
         return found[0]
     raise gone()
@@ -75,7 +75,7 @@ def _check_raw_size(size: int) -> None:
 
 
 async def fetch_contents(
-    mail: Mailbox, places: Sequence[Place], wanted: Wanted = TEXT
+    mail: Mailbox, places: Sequence[Place], wanted: WantedParts = TEXT
 ) -> list[Content]:
     """In the order given, without those that are gone."""
     layouts = await _layouts(mail, places)
@@ -104,7 +104,7 @@ async def _layouts(mail: Mailbox, places: Sequence[Place]) -> dict[Place, Layout
     return layouts
 
 
-def _items(layout: Layout, wanted: Wanted) -> list[items.Item]:
+def _items(layout: Layout, wanted: WantedParts) -> list[items.Item]:
     if layout.raw:
         return [items.FLAGS, items.INTERNALDATE, items.section("", MAX_RAW_BYTES)]
     return [
@@ -121,7 +121,7 @@ def _misnamed(layout: Layout) -> list[Part]:
     return [p for p in layout.attachments if p.disposition and not p.embedded and "." not in p.name]
 
 
-def _is_whole(found: items.Fetched, layout: Layout, wanted: Wanted) -> bool:
+def _is_whole(found: items.Fetched, layout: Layout, wanted: WantedParts) -> bool:
     if layout.raw:
         return True
     sections = found.sections

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 from davenport import fold, instant, report_gap, topics
 from davenport_mail import finding
 from davenport_mail.criteria import Criteria
-from davenport_mail.folders import Scope
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mime import Address
 from davenport_mail.mime.replies import is_other_person, is_own
 from davenport_mail.mirror import people
 from davenport_mail.mirror.messages import count_missing
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.summaries import summaries
 from davenport_mail.mirror.threads import Member, last_words
 from davenport_mail.results.correspondence import Sender, Who

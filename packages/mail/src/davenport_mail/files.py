@@ -6,18 +6,7 @@ from dataclasses import dataclass, field
 from davenport import Accounts, Change, Done, Files, Saved, Step, counted, topics
 from davenport_mail.attachments import fetch_attachments
 from davenport_mail.mailbox import Mailbox
-
-
-@dataclass(frozen=True)
-class SavedFiles:
-    files: Sequence[Saved]
-
-
-@dataclass(frozen=True)
-class StagedFile:
-    name: str
-    bytes: int | None
-    upload_link: str
+from davenport_mail.results.writes import SavedFiles, StagedFile
 
 
 @dataclass(frozen=True)

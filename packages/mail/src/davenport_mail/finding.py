@@ -19,10 +19,10 @@ from typing import TYPE_CHECKING
 
 from davenport import Paging, Unreachable, counted, report_gap
 from davenport_mail.criteria import Criteria
-from davenport_mail.folders import Scope
 from davenport_mail.ids import Place
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mirror import messages
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.search import Hits, Key, search
 from davenport_mail.mirror.summaries import summaries
 from davenport_mail.results.messages import Summary

@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
 from davenport import Account, SharedCheck, Unreachable, report_gap, topics
-from davenport_mail.folders import DISCARDED, Allowed, Folder, Scope, candidates, pick
+from davenport_mail.folders import DISCARDED, Allowed, Folder, candidates, pick
 from davenport_mail.ids import Place, gone, owner
 from davenport_mail.imap.items import DELETED, Fetched
 from davenport_mail.imap.reader import Reader
 from davenport_mail.mime import Layout
 from davenport_mail.mirror import messages
 from davenport_mail.mirror.schema import SCHEMA
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.recall.index import Index
 from davenport_mail.recall.store import SCHEMA as RECALL_SCHEMA
 from davenport_mail.results.folders import FolderSummary

@@ -9,20 +9,20 @@ from davenport_mail.settings import ImapSettings
 
 if TYPE_CHECKING:
     from davenport_mail.mailbox import Mailbox
-    from davenport_mail.triage.steps import Hands
+    from davenport_mail.triage.steps import MailWriter
 
 
-def connect(account: Account[ImapSettings]) -> Connection[Mailbox, Hands]:
+def connect(account: Account[ImapSettings]) -> Connection[Mailbox, MailWriter]:
     from davenport_mail.imap.pool import Pool
     from davenport_mail.imap.reader import Reader
     from davenport_mail.imap.writer import Writer
     from davenport_mail.mailbox import Mailbox
-    from davenport_mail.triage.steps import Hands
+    from davenport_mail.triage.steps import MailWriter
 
     pool = Pool(account)
     mail = Mailbox(account, Reader(pool))
     return Connection(
-        mail, Hands(Writer(pool), mail), lambda names: mail.allowed.admits(names.split("\n"))
+        mail, MailWriter(Writer(pool), mail), lambda names: mail.allowed.admits(names.split("\n"))
     )
 
 

@@ -8,12 +8,12 @@ from functools import partial
 from davenport import Paging, counted, report_gap
 from davenport_mail.contents import Content, fetch_contents
 from davenport_mail.finding import FEW_FOR_WORDS, cover
-from davenport_mail.folders import Scope
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap.commands import Argument, Atom
 from davenport_mail.imap.visits import Search, Visit
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mirror.messages import count_missing
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.threads import MAX_THREAD, Member, member_at, thread_with
 from davenport_mail.reading import Shown, View, paged, show
 from davenport_mail.results.reading import Thread

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from davenport import (
@@ -13,41 +13,28 @@ from davenport import (
     Done,
     Forbidden,
     InvalidInput,
-    Own,
     TooLarge,
 )
 from davenport_mail.attachments import check_size, fetch_attachments
-from davenport_mail.contents import TEXT, Content, Wanted, fetch_content, fetch_raw
-from davenport_mail.drafts import versions
+from davenport_mail.contents import TEXT, WantedParts, fetch_content, fetch_raw
+from davenport_mail.drafts import previews, versions
 from davenport_mail.drafts.request import Request
 from davenport_mail.drafts.versions import Author
-from davenport_mail.folders import Folder, Scope, with_role
+from davenport_mail.folders import Folder, with_role
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.locating import locate
 from davenport_mail.mailbox import Mailbox
-from davenport_mail.mime import MAX_RAW_BYTES, Layout, Part, body_text, parse_message
-from davenport_mail.mime.cautions import cautions
+from davenport_mail.mime import MAX_RAW_BYTES, Layout, Part
 from davenport_mail.mirror.people import sent_as
-from davenport_mail.triage.steps import Append, Hands, Move
-
-
-@dataclass(frozen=True)
-class Drafted:
-    """What was filled in, so that nobody has to read the draft to learn where it would go."""
-
-    from_: str
-    to: Sequence[str]
-    cc: Sequence[str]
-    subject: str
-    attachments: Sequence[str]
-    warnings: Sequence[str]
+from davenport_mail.mirror.scope import Scope
+from davenport_mail.triage.steps import Append, MailWriter, Move
 
 
 class Supersede(Move):
     """Trashes a draft's earlier version, whose new id is of no use to the caller."""
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         return replace(await super().apply(writer), ids=())
 
 
@@ -65,16 +52,14 @@ async def save_draft(mails: Accounts[Mailbox], request: Request) -> Change:
     if request.id:
         old = await _draft_at(mail, place, drafts)
         new = await _composed(partial(versions.edited_draft, request, author, old, files))
-        before, after = await asyncio.to_thread(lambda: (_preview(old), _preview(new)))
+        drafted = await asyncio.to_thread(previews.drafted, new)
         return Change(
             "Replace 1 draft, and move the earlier version to the trash",
             [Append(drafts, new), Supersede(drafts, [place.uid], with_role(folders, "trash"))],
-            about=after["subject"],
-            differences=[
-                Difference(f, before[f], after[f]) for f in after if before[f] != after[f]
-            ],
+            about=drafted.subject,
+            differences=await asyncio.to_thread(previews.differences, old, new),
             asks=Asks.CONFIRM,
-            details=await asyncio.to_thread(_drafted, new),
+            details=drafted,
         )
     original = None
     if source:
@@ -83,14 +68,14 @@ async def save_draft(mails: Accounts[Mailbox], request: Request) -> Change:
         new = await _composed(partial(version, request, author, original, files))
     else:
         new = await _composed(partial(versions.new_draft, request, author, files))
-    drafted = await asyncio.to_thread(_drafted, new, original)
+    drafted = await asyncio.to_thread(previews.drafted, new, original)
     return Change("Save 1 draft", [Append(drafts, new)], about=drafted.subject, details=drafted)
 
 
 async def discard_draft(mails: Accounts[Mailbox], id: str) -> Change:
     mail, place = await locate(mails, id)
     folders = await _folders(mail)
-    content = await fetch_content(mail, place, Wanted(lambda layout: (), 0))
+    content = await fetch_content(mail, place, WantedParts(lambda layout: (), 0))
     _require_draft(place, content.flags, with_role(folders, "drafts"))
     headers = content.headers
     return Change(
@@ -133,7 +118,7 @@ def _all_parts(layout: Layout) -> Sequence[Part]:
     return layout.texts + layout.attachments
 
 
-_EVERYTHING = Wanted(_all_parts, MAX_RAW_BYTES)
+_EVERYTHING = WantedParts(_all_parts, MAX_RAW_BYTES)
 
 
 async def _draft_at(mail: Mailbox, place: Place, drafts: Folder) -> bytes:
@@ -151,28 +136,3 @@ async def _composed(compose: Callable[[], bytes]) -> bytes:
     if len(data := await asyncio.to_thread(compose)) >= MAX_RAW_BYTES:
         raise TooLarge(f"A draft may have at most {MAX_RAW_BYTES >> 20} MB. Attach less.")
     return data
-
-
-def _drafted(raw: bytes, original: Content | None = None) -> Drafted:
-    message = parse_message(raw)
-    headers = message.headers
-    doubts = cautions(original.headers, original.fields) if original else ()
-    return Drafted(
-        str(headers.sender or ""),
-        [*map(str, headers.to)],
-        [*map(str, headers.cc)],
-        headers.subject,
-        message.layout.names,
-        [Own(f"About the original: {doubt}") for doubt in doubts],
-    )
-
-
-def _preview(raw: bytes) -> dict[str, str]:
-    message = parse_message(raw)
-    headers = message.headers
-    people = {"from": headers.authors, "to": headers.to, "cc": headers.cc, "bcc": headers.bcc}
-    return {field: ", ".join(map(str, addresses)) for field, addresses in people.items()} | {
-        "subject": headers.subject,
-        "body": body_text(message.layout, message.sections).text,
-        "attachments": ", ".join(message.layout.names),
-    }

@@ -6,7 +6,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from davenport_mail.folders import Folder, Scope
+from davenport_mail.folders import Folder
+from davenport_mail.mirror.scope import Scope
 
 if TYPE_CHECKING:
     from davenport import Database

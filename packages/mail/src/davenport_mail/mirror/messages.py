@@ -10,11 +10,12 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from davenport_mail.criteria import searchable
-from davenport_mail.folders import Folder, Scope
+from davenport_mail.folders import Folder
 from davenport_mail.ids import Place
 from davenport_mail.imap.uids import MAX_UID
 from davenport_mail.mime import Address, Headers, Layout
 from davenport_mail.mirror import flags, substrings
+from davenport_mail.mirror.scope import Scope
 
 if TYPE_CHECKING:
     from davenport import Database

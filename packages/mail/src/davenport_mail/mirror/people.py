@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from davenport_mail.criteria import searchable
-from davenport_mail.folders import Folder, Scope
+from davenport_mail.folders import Folder
 from davenport_mail.mime import Address, parse_addresses
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.substrings import rows_with
 from davenport_mail.results.correspondence import Sender
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from davenport import instant
 from davenport_mail.criteria import Criteria, searchable
-from davenport_mail.folders import Scope
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.substrings import rows_with
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from davenport import one_line
 from davenport_mail.criteria import searchable
-from davenport_mail.folders import Scope
 from davenport_mail.mime import Address, snippet
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.results.messages import Summary
 
 if TYPE_CHECKING:

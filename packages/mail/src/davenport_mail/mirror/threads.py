@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from davenport_mail.folders import Scope
 from davenport_mail.ids import Place
+from davenport_mail.mirror.scope import Scope
 
 if TYPE_CHECKING:
     from davenport import Database

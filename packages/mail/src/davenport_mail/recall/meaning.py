@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from davenport_mail.folders import Scope
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.recall import store
 from davenport_mail.recall.model import Floats, Model, Tokens, normalised
 from davenport_mail.recall.store import Rarity, Stage, Text

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from davenport import counted, one_line, report_gap
 from davenport_mail.criteria import Criteria
-from davenport_mail.folders import Scope
 from davenport_mail.ids import Place
 from davenport_mail.mirror import messages
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.mirror.search import matching_rows
 from davenport_mail.mirror.summaries import summaries
 from davenport_mail.recall import store, words

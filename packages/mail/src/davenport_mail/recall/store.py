@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from davenport_mail.folders import Scope
+from davenport_mail.mirror.scope import Scope
 from davenport_mail.recall import words
 
 if TYPE_CHECKING:

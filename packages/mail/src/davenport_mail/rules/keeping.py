@@ -23,14 +23,14 @@ from davenport_mail.folders import with_role
 from davenport_mail.mailbox import Mailbox
 from davenport_mail.mirror import arrivals
 from davenport_mail.rules.rule import Conditions, Position, Rule
-from davenport_mail.triage.steps import Hands
+from davenport_mail.triage.steps import MailWriter
 
 MAX_RULES = 100
 KIND = "rules"
 
 
 @dataclass(frozen=True)
-class Keep(Step[Hands]):
+class Keep(Step[MailWriter]):
     """Store the rule, or remove it."""
 
     key: str
@@ -49,7 +49,7 @@ class Keep(Step[Hands]):
     def record(self) -> Json:
         return {"kind": KIND, "rule": self.rule.dump(), "kept": self.kept}
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         records = writer.mail.account.records(KIND)
         if self.kept:
             await records.put(self.rule.id, self.rule.dump())

@@ -11,11 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from davenport import Unreachable, report_gap
-from davenport_mail.folders import Allowed, Folder, classify
+from davenport_mail.folders import Allowed, Folder
 from davenport_mail.imap.reader import Reader
 from davenport_mail.imap.visits import Status
 from davenport_mail.mirror import flags, folders, notes
 from davenport_mail.mirror.folders import Known
+from davenport_mail.roles import classify
 from davenport_mail.sync.compare import Comparison, compare
 
 if TYPE_CHECKING:

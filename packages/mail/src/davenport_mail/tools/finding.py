@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 
 @provider.read("mail_list_folders")
-async def list_folders(mail: Accounts[Mailbox], paging: Paging) -> Folders:
+async def list_folders(mails: Accounts[Mailbox], paging: Paging) -> Folders:
     """List mail folders with their roles and counts."""
 
-    async def of(mailbox: Mailbox) -> list[FolderSummary]:
-        account = mailbox.account.name if len(mail) > 1 else ""
-        return [replace(folder, account=account) for folder in await mailbox.list_folders()]
+    async def of(mail: Mailbox) -> list[FolderSummary]:
+        account = mail.account.name if len(mails) > 1 else ""
+        return [replace(folder, account=account) for folder in await mail.list_folders()]
 
-    folders = chain(*await mail.each(of))
+    folders = chain(*await mails.each(of))
     return Folders(
         paging.default(200).cut(
             folders, key=lambda f: (f.account, f.role != "inbox", not f.role, f.name.lower(), f.id)
@@ -34,7 +34,7 @@ async def list_folders(mail: Accounts[Mailbox], paging: Paging) -> Folders:
 
 @provider.read("mail_find", essential=True)
 async def find(
-    mail: Accounts[Mailbox],
+    mails: Accounts[Mailbox],
     criteria: Annotated[Criteria, Spread],
     paging: Paging,
     snippets: bool = False,
@@ -46,7 +46,9 @@ async def find(
     from davenport_mail import finding
 
     paging = paging.default(25)
-    answers = await mail.each(lambda one: finding.answer(one, criteria, paging, snippets=snippets))
+    answers = await mails.each(
+        lambda mail: finding.answer(mail, criteria, paging, snippets=snippets)
+    )
     totals = [answer.total for answer in answers]
     page = paging.cut(chain(*(answer.messages for answer in answers)), key=lambda hit: hit[0])
     page = replace(page, total=None if None in totals else sum(filter(None, totals)))

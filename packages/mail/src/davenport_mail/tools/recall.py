@@ -19,7 +19,7 @@ MOST = 100
 
 @provider.read("mail_recall", essential=True)
 async def recall(
-    mail: Accounts[Mailbox],
+    mails: Accounts[Mailbox],
     query: Words,
     paging: Paging,
     since: Moment | None = None,
@@ -36,7 +36,7 @@ async def recall(
     shown = paging.after[0] if paging.after else 0
     wanted = min(MOST, shown + paging.limit + 1)
     criteria = Criteria(from_=from_, since=since, before=before)
-    rankings = await mail.each(lambda mailbox: ranking.recall(mailbox, query, criteria, wanted))
+    rankings = await mails.each(lambda mail: ranking.recall(mail, query, criteria, wanted))
     hits = sorted((hit for each in rankings for hit in each.hits), key=lambda hit: -hit[0])
     page = paging.cut(enumerate(hits[:MOST], 1), key=lambda ranked: (ranked[0],))
     why = next((each.words_only for each in rankings if each.words_only), "")

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 
 @provider.read("mail_list_rules")
-async def list_rules(mail: Accounts[Mailbox], paging: Paging) -> Rules:
+async def list_rules(mails: Accounts[Mailbox], paging: Paging) -> Rules:
     """List the mail rules."""
     from davenport_mail.rules.keeping import rules_of
 
-    async def of(mailbox: Mailbox) -> list[ListedRule]:
+    async def of(mail: Mailbox) -> list[ListedRule]:
         return [
             ListedRule(
                 rule.id,
@@ -31,28 +31,31 @@ async def list_rules(mail: Accounts[Mailbox], paging: Paging) -> Rules:
                 created=datetime.fromtimestamp(rule.created, UTC),
                 flag=rule.flag,
                 draft_reply=rule.draft_reply,
-                account=mailbox.account.name if len(mail) > 1 else "",
+                account=mail.account.name if len(mails) > 1 else "",
             )
-            for rule in await rules_of(mailbox)
+            for rule in await rules_of(mail)
         ]
 
-    rules = chain(*await mail.each(of))
+    rules = chain(*await mails.each(of))
     return Rules(paging.cut(rules, key=lambda rule: (rule.created.timestamp(), rule.id)))
 
 
 @provider.read("mail_test_rule")
 async def try_rule(
-    mail: Accounts[Mailbox], conditions: Annotated[Conditions, Spread], paging: Paging, id: str = ""
+    mails: Accounts[Mailbox],
+    conditions: Annotated[Conditions, Spread],
+    paging: Paging,
+    id: str = "",
 ) -> Trial:
     """Show the recent inbox mail that a rule, or these conditions, would match. Changes nothing."""
     from davenport_mail.rules.keeping import rule_by_id
     from davenport_mail.rules.trial import trial
 
     if not id:
-        trials = await mail.each(lambda mailbox: trial(mailbox, conditions.checked()))
+        trials = await mails.each(lambda mail: trial(mail, conditions.checked()))
     elif conditions == Conditions():
-        mailbox, rule = await mail.find(lambda mailbox: rule_by_id(mailbox, id))
-        trials = [await trial(mailbox, rule.conditions)]
+        mail, rule = await mails.find(lambda mail: rule_by_id(mail, id))
+        trials = [await trial(mail, rule.conditions)]
     else:
         raise InvalidInput("Give a rule's id or conditions, not both.")
     matches = chain(*(found for found, _ in trials))
@@ -62,7 +65,7 @@ async def try_rule(
 
 @provider.write("mail_add_rule", asks=Asks.CONFIRM)
 async def add_rule(
-    mail: Accounts[Mailbox],
+    mails: Accounts[Mailbox],
     conditions: Annotated[Conditions, Spread],
     flag: bool = False,
     draft_reply: Annotated[str, MaxLen(2000), "Fixed text"] = "",
@@ -71,28 +74,28 @@ async def add_rule(
     senders and any of the words."""
     from davenport_mail.rules import keeping
 
-    return await keeping.add(mail.one, conditions, flag, draft_reply)
+    return await keeping.add(mails.one, conditions, flag, draft_reply)
 
 
 @provider.write("mail_remove_rule")
-async def remove_rule(mail: Accounts[Mailbox], id: str) -> Change:
+async def remove_rule(mails: Accounts[Mailbox], id: str) -> Change:
     """Remove a mail rule."""
     from davenport_mail.rules import keeping
 
-    return keeping.remove(*await mail.find(lambda mailbox: keeping.rule_by_id(mailbox, id)))
+    return keeping.remove(*await mails.find(lambda mail: keeping.rule_by_id(mail, id)))
 
 
 @provider.job(seconds=15 * 60, needs="mail_add_rule")
-async def mail_rules(mail: Accounts[Mailbox]) -> AsyncGenerator[Change, None]:
+async def mail_rules(mails: Accounts[Mailbox]) -> AsyncGenerator[Change, None]:
     from davenport_mail.rules.job import Pass
     from davenport_mail.rules.keeping import rules_of
     from davenport_mail.rules.view import view_of
 
-    account = mail.one.account
-    if not (rules := await rules_of(mail.one)):
+    account = mails.one.account
+    if not (rules := await rules_of(mails.one)):
         return
     async with account.leases.holding("rules") as ours:
         if ours:
-            changes = Pass(view_of(mail), rules, account.records("rule-notes")).changes()
+            changes = Pass(view_of(mails), rules, account.records("rule-notes")).changes()
             async for change in changes:
                 yield change

@@ -21,7 +21,7 @@ Keywords = Annotated[Sequence[str], MaxLen(20)]
 
 @provider.write("mail_mark", essential=True)
 async def mark(
-    mail: Accounts[Mailbox],
+    mails: Accounts[Mailbox],
     ids: Annotated[Sequence[str], MinLen(1), MaxLen(MAX_IDS)],
     read: bool | None = None,
     flagged: bool | None = None,
@@ -32,12 +32,12 @@ async def mark(
     from davenport_mail.triage import choosing, marking
 
     edits = marking.edits_for(read, flagged, add_keywords, remove_keywords)
-    return marking.mark(await choosing.existing(mail, ids), edits)
+    return marking.mark(await choosing.existing(mails, ids), edits)
 
 
 @provider.write("mail_move", asks=Asks.CONFIRM, essential=True)
 async def move(
-    mail: Accounts[Mailbox],
+    mails: Accounts[Mailbox],
     destination: str,
     ids: Annotated[Sequence[str], MaxLen(MAX_IDS)] = (),
     match: Criteria | None = None,
@@ -46,24 +46,24 @@ async def move(
     `match` as in mail_find. They get new ids."""
     from davenport_mail.triage import moving
 
-    return await moving.move(mail, destination, ids, match or Criteria())
+    return await moving.move(mails, destination, ids, match or Criteria())
 
 
 @provider.write("mail_save_folder", sometimes_asks=True)
 async def save_folder(
-    mail: Accounts[Mailbox], name: Annotated[str, MaxLen(200)], folder: str = ""
+    mails: Accounts[Mailbox], name: Annotated[str, MaxLen(200)], folder: str = ""
 ) -> Change:
     """Create a mail folder, or rename `folder`. `name` is the whole path, like Work/2027."""
     from davenport_mail.triage import naming
 
-    return await naming.save_folder(mail.one, name, folder)
+    return await naming.save_folder(mails.one, name, folder)
 
 
 @provider.undo
-async def undo(mail: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
+async def undo(mails: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
     from davenport_mail.rules import keeping
     from davenport_mail.triage import undoing
 
     if entries[0].record["kind"] == keeping.KIND:
-        return await keeping.undo(mail, entries[0])
-    return await undoing.undo(mail, entries)
+        return await keeping.undo(mails, entries[0])
+    return await undoing.undo(mails, entries)

@@ -18,10 +18,10 @@ IDS_NAMED = 5
 DESCRIPTION = (items.FLAGS, items.header_fields(["From", "Subject"]))
 
 
-async def existing(accounts: Accounts[Mailbox], ids: Sequence[str]) -> dict[Place, Fetched]:
+async def existing(mails: Accounts[Mailbox], ids: Sequence[str]) -> dict[Place, Fetched]:
     """Each message with its flags. If any is missing that is an error, and nothing is done."""
     wanted = distinct(ids)
-    places = await locate_all(accounts, wanted)
+    places = await locate_all(mails, wanted)
     fetches = (mail.fetch(dict.fromkeys(own, DESCRIPTION)) for mail, own in places.items())
     found = {place: part[place] for part in await asyncio.gather(*fetches) for place in part}
     known = {place.id for place in found}

@@ -37,14 +37,14 @@ def moves(places: Iterable[Place], target: Folder) -> list[Move]:
 
 
 async def move(
-    accounts: Accounts[Mailbox], destination: str, ids: Sequence[str], match: Criteria
+    mails: Accounts[Mailbox], destination: str, ids: Sequence[str], match: Criteria
 ) -> Change:
     if bool(ids) != match.is_empty:
         raise InvalidInput("Give either ids, or match with at least one criterion.")
-    places = list(await existing(accounts, ids)) if ids else await _matching(accounts.one, match)
+    places = list(await existing(mails, ids)) if ids else await _matching(mails.one, match)
     steps: list[Move] = []
     for key in dict.fromkeys(place.folder.account for place in places):
-        target = await accounts.with_key(key).folder(destination)
+        target = await mails.with_key(key).folder(destination)
         own = (p for p in places if p.folder.account == key and p.folder != target)
         steps += moves(own, target)
     if not steps:
@@ -52,7 +52,7 @@ async def move(
     moved = {place for step in steps for place in step.places}
     shown = [place for place in places if place in moved][:PREVIEWED]
     target = steps[0].target
-    examples = await accounts.with_key(target.account).fetch(
+    examples = await mails.with_key(target.account).fetch(
         {place: DESCRIPTION for place in shown if place.folder.account == target.account}
     )
     sources = ", ".join(dict.fromkeys(step.folder.name for step in steps))

@@ -17,10 +17,10 @@ JUST_CHECKED_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Hands:
+class MailWriter:
     """What core gives a confirmed step: the writer, and the reader to see what came of it."""
 
-    writer: Writer
+    server: Writer
     mail: Mailbox
 
 
@@ -34,7 +34,7 @@ def _after_writing() -> Iterator[None]:
 
 
 @dataclass
-class _InFolder(Step[Hands]):
+class _InFolder(Step[MailWriter]):
     folder: Folder
 
     @property
@@ -75,10 +75,10 @@ class Mark(_OnMessages):
     def record(self) -> Json:
         return {"kind": "mark", "folder": self.folder.dump(), "edits": self.edits}
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         if self.edits:
             fresh = time.monotonic() - self.planned < JUST_CHECKED_SECONDS
-            flags = await writer.writer.store(self.folder, self.edits, just_checked=fresh)
+            flags = await writer.server.store(self.folder, self.edits, just_checked=fresh)
             if not all(self._held(flags)):
                 with _after_writing():
                     flags = await self._flags(writer)
@@ -90,11 +90,11 @@ class Mark(_OnMessages):
                 raise OutcomeUnknown("The mail server kept only some of the flags and keywords.")
         return Done(list(self.items))
 
-    async def look_up(self, writer: Hands) -> Done | None:
+    async def look_up(self, writer: MailWriter) -> Done | None:
         return Done(list(self.items)) if all(self._held(await self._flags(writer))) else None
 
-    async def _flags(self, hands: Hands) -> dict[int, frozenset[str]]:
-        fetched = await hands.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,)))
+    async def _flags(self, writer: MailWriter) -> dict[int, frozenset[str]]:
+        fetched = await writer.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,)))
         return {place.uid: message.flags for place, message in fetched.items()}
 
     def _held(self, flags: Mapping[int, frozenset[str]]) -> list[bool]:
@@ -124,16 +124,16 @@ class Move(_OnMessages):
     def record(self) -> Json:
         return {"kind": "move", "folder": self.folder.dump(), "uids": list(self.uids)}
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         self._trace = await tracing.before_move(writer.mail, self.places, self.target)
-        placed = await writer.writer.move(self.folder, self.uids, self.target)
+        placed = await writer.server.move(self.folder, self.uids, self.target)
         told = [placed[uid] for uid in sorted(placed)]
         with _after_writing():
             if arrived := told or await self._trace.follow(writer.mail):
                 return await self._landed(writer.mail, arrived)
         raise OutcomeUnknown("The mail server did not say where the messages went.")
 
-    async def look_up(self, writer: Hands) -> Done | None:
+    async def look_up(self, writer: MailWriter) -> Done | None:
         if not self._trace or await writer.mail.fetch(dict.fromkeys(self.places, (items.FLAGS,))):
             return None
         arrived = await self._trace.follow(writer.mail)
@@ -160,15 +160,15 @@ class Append(_InFolder):
     def record(self) -> Json:
         return {"kind": "append"}
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         self._trace = await tracing.before_append(writer.mail, self.data, self.folder)
-        place = await writer.writer.append(self.folder, self.data, self.flags)
+        place = await writer.server.append(self.folder, self.data, self.flags)
         with _after_writing():
             if done := _arrived([place]) if place else await self.look_up(writer):
                 return done
         raise OutcomeUnknown("The mail server took the message, but does not show it yet.")
 
-    async def look_up(self, writer: Hands) -> Done | None:
+    async def look_up(self, writer: MailWriter) -> Done | None:
         arrived = await self._trace.follow(writer.mail) if self._trace else []
         return _arrived(arrived) if arrived else None
 
@@ -196,13 +196,13 @@ class SaveFolder(_InFolder):
     def record(self) -> Json:
         return {"kind": "folder", "folder": self.folder.dump(), "old": self.old and self.old.dump()}
 
-    async def apply(self, writer: Hands) -> Done:
+    async def apply(self, writer: MailWriter) -> Done:
         if self.old:
-            await writer.writer.rename_folder(self.old.wire, self.folder.wire)
+            await writer.server.rename_folder(self.old.wire, self.folder.wire)
         else:
-            await writer.writer.create_folder(self.folder.wire)
+            await writer.server.create_folder(self.folder.wire)
         return Done([self.folder.id])
 
-    async def look_up(self, writer: Hands) -> Done | None:
+    async def look_up(self, writer: MailWriter) -> Done | None:
         exists = any(folder.wire == self.folder.wire for folder in await writer.mail.folders())
         return Done([self.folder.id]) if exists else None

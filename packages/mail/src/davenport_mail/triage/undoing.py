@@ -9,12 +9,12 @@ from davenport_mail.folders import Folder
 from davenport_mail.ids import Place
 from davenport_mail.imap import items
 from davenport_mail.mailbox import Mailbox
-from davenport_mail.results.triage import LeftAlone
+from davenport_mail.results.writes import LeftAlone
 from davenport_mail.triage import naming, returns
 from davenport_mail.triage.moving import moves
-from davenport_mail.triage.steps import Hands, Mark, holds
+from davenport_mail.triage.steps import MailWriter, Mark, holds
 
-Reverse = tuple[Sequence[Step[Hands]], int]
+Reverse = tuple[Sequence[Step[MailWriter]], int]
 """The steps, and how many messages they leave alone."""
 
 # By the kinds of step that are reversed: what that does, and the tool whose rules apply.
@@ -26,15 +26,15 @@ _WORDING = {
 _DRAFT_EDIT = ("Restore the earlier draft, by moving {}", "mail_draft")
 
 
-async def undo(accounts: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
+async def undo(mails: Accounts[Mailbox], entries: Sequence[Entry]) -> Change:
     kinds = tuple(sorted({entry.record["kind"] for entry in entries}))
     if kinds == ("folder",):
-        return await _rename_back(accounts.with_key(entries[0].account), entries[0])
-    steps: list[Step[Hands]] = []
+        return await _rename_back(mails.with_key(entries[0].account), entries[0])
+    steps: list[Step[MailWriter]] = []
     left = 0
     for entry in reversed(entries):
         reverse = _unmark if entry.record["kind"] == "mark" else _move_back
-        more, passed_over = await reverse(accounts.with_key(entry.account), entry)
+        more, passed_over = await reverse(mails.with_key(entry.account), entry)
         steps += more
         left += passed_over
     if not steps and not entries[-1].done:
