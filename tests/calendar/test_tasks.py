@@ -124,3 +124,13 @@ async def test_upgraded_icloud_reminders_are_said_to_be_out_of_reach(icloud):
         refusal = await davenport.error("calendar_save_task", summary="A", calendar="Reminders ⚠️")
     assert (result["tasks"], result["complete"]) == ([], False)
     assert "Reminders" in result["warnings"][0] and "Reminders" in refusal.text
+
+
+async def test_a_task_due_in_utc_keeps_its_local_time_once_it_repeats(radicale):
+    radicale.client.add_event(entry("VTODO", "SUMMARY:Bins", "DUE:20370324T180000Z"))
+    async with session(radicale) as davenport:
+        [task] = (await davenport.plain("calendar_list_tasks"))["tasks"]
+        done = await davenport.confirm(
+            "calendar_save_task", id=task["id"], recurrence="FREQ=WEEKLY", done=True
+        )
+    assert done["due"] == "2037-03-31T19:00:00+02:00"

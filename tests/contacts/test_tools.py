@@ -167,6 +167,16 @@ async def test_nothing_reaches_past_the_allow_list(dav_account, davenport):
             assert (await narrow.error(f"contacts_{tool}", **arguments)).code == "not_found", tool
 
 
+def configure(folder, home, work, more_for_work=""):
+    tables = (
+        f'[accounts.{name}.contacts]\nurl = "{each.url}"\nusername = "{each.user}"\n'
+        f'password = "{each.password}"\n'
+        for name, each in {"home": home, "work": work}.items()
+    )
+    (folder / "config.toml").write_text("".join(tables) + more_for_work)
+    (folder / "config.toml").chmod(0o600)
+
+
 async def test_accounts_are_searched_as_one_and_a_card_moves_between_them(
     radicale, new_account, home
 ):
@@ -175,13 +185,7 @@ async def test_accounts_are_searched_as_one_and_a_card_moves_between_them(
     radicale.client.add_card(card("Ada Meier"))
     other.client.add_card(card("Ada Meyer"))
     original = radicale.client.cards()
-    tables = (
-        f'[accounts.{name}.contacts]\nurl = "{each.url}"\nusername = "{each.user}"\n'
-        f'password = "{each.password}"\n'
-        for name, each in {"home": radicale, "work": other}.items()
-    )
-    (home / "config.toml").write_text("".join(tables))
-    (home / "config.toml").chmod(0o600)
+    configure(home, radicale, other)
 
     async with connect() as davenport:
         assert names(await davenport.call("contacts_search", query="Ada")) == [
@@ -257,3 +261,11 @@ async def test_a_new_contact_goes_to_the_default_book_of_the_settings(radicale):
     async with connect(radicale.env | {"CARDDAV_DEFAULT_ADDRESSBOOK": "work"}) as davenport:
         await davenport.call("contacts_create", formatted_name="Ada Voss")
     assert "FN:Ada Voss" in unfolded(only_card(radicale, work))
+
+
+async def test_the_account_that_sets_a_default_book_gets_a_new_contact(radicale, new_account, home):
+    other = new_account("radicale")
+    configure(home, radicale, other, 'default_addressbook = "Contacts"\n')
+    async with connect() as davenport:
+        await davenport.call("contacts_create", formatted_name="Ada Voss")
+    assert (len(radicale.client.cards()), len(other.client.cards())) == (0, 1)

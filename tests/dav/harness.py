@@ -5,17 +5,18 @@ import os
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
-from davenport import Connection, Done, Entry, Provider
+from davenport import AllowList, Connection, Done, Entry, Provider
 from davenport.config.loading import load_config
 from davenport.gaps import collect_gaps
 from davenport.workspace import Workspace
-from davenport_dav import AllowList, DavSettings
+from davenport_dav import DavSettings
 from davenport_dav.calendar_steps import CalendarWriter
 from davenport_dav.components import parse
 from davenport_dav.connection import connect
 from davenport_dav.reversal import reverse
 from davenport_dav.service import CALDAV, CARDDAV
 from davenport_dav.store import Index
+from davenport_dav.writer import Writer
 
 SCHEMA = """
 CREATE TABLE titles (
@@ -55,8 +56,8 @@ class Titles:
         self.parsed = []
         self.gaps = []
         index = Index(SCHEMA, self._parse, self._insert)
-        self.store, writer = connect(account, service, index, allowed=account.settings.only)
-        self.writer = CalendarWriter(writer) if service is CALDAV else writer
+        writer = CalendarWriter if service is CALDAV else Writer
+        self.store, self.writer = connect(account, service, index, writer)
 
     async def ids(self, **options):
         """Ids by title, from a checked read. What it lacked is then in `gaps`."""

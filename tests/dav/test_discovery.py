@@ -176,5 +176,5 @@ def test_unsafe_or_contradictory_settings_stop_start_up(values, complaint):
 
 
 def test_what_start_up_needs_loads_no_parser():
-    code = "import sys, davenport_dav.collections; sys.exit('lxml' in sys.modules)"
+    code = "import sys, davenport_dav.naming; sys.exit('lxml' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -19,8 +19,8 @@ def connect(account: Account[CalDavSettings]) -> Connection[Calendars, CalendarW
     from davenport_dav.calendar_steps import CalendarWriter
     from davenport_dav.service import CALDAV
 
-    store, writer = connection.connect(account, CALDAV, INDEX, allowed=account.settings.calendars)
-    return Connection(Calendars(account, store), CalendarWriter(writer), store.allows)
+    store, writer = connection.connect(account, CALDAV, INDEX, CalendarWriter)
+    return Connection(Calendars(account, store), writer, store.allows)
 
 
 provider = Provider("calendar", prefix="CALDAV_", settings=CalDavSettings, connect=connect)

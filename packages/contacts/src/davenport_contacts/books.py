@@ -20,8 +20,9 @@ from davenport_contacts.settings import CardDavSettings
 from davenport_contacts.vcard.groups import APPLE, STANDARD, Convention, conventions_of, members_of
 from davenport_contacts.vcard.properties import card_in
 from davenport_contacts.vcard.reading import read_contact
-from davenport_dav.collections import Collection, Item, Selection
+from davenport_dav.collections import Collection, Item
 from davenport_dav.components import Component
+from davenport_dav.naming import Selection
 from davenport_dav.store import Scope, Store
 
 if TYPE_CHECKING:

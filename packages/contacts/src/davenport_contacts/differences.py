@@ -5,18 +5,17 @@ from dataclasses import astuple, fields
 from davenport import Difference, counted
 from davenport_contacts.model import Address, Contact, Detail, Name, Photo, Property
 from davenport_contacts.vcard.reading import read_contact
+from davenport_dav import previews
 from davenport_dav.components import Component
 
 _HIDDEN = ("id", "uid", "group", "address_book")
 
 
 def differences(before: Component | None, after: Component | None) -> list[Difference]:
-    old, new = _texts(before), _texts(after)
-    pairs = ((name, old.get(name, ""), new.get(name, "")) for name in old | new)
-    return [Difference(*pair) for pair in pairs if pair[1] != pair[2]]
+    return previews.differences(_texts(before), _texts(after))
 
 
-def _texts(card: Component | None) -> dict[str, str]:
+def _texts(card: Component | None) -> previews.Facts:
     if card is None:
         return {}
     contact = read_contact(card)

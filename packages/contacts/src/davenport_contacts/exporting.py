@@ -9,7 +9,7 @@ from davenport_contacts.books import AddressBooks
 from davenport_contacts.pages import limited, page_of
 from davenport_contacts.results import Exported
 from davenport_contacts.vcard.whole import as_text
-from davenport_dav.collections import Selection
+from davenport_dav.naming import Selection
 
 PAGE_BYTES = 200_000
 """Whatever the limit, a page ends with the card that takes it past this: photos are large."""

@@ -17,10 +17,10 @@ def connect(account: Account[CardDavSettings]) -> Connection[AddressBooks, Write
     from davenport_contacts.mirror.index import INDEX
     from davenport_dav import connection
     from davenport_dav.service import CARDDAV
+    from davenport_dav.writer import Writer
 
-    settings = account.settings
-    store, writer = connection.connect(account, CARDDAV, INDEX, allowed=settings.addressbooks)
-    return Connection(AddressBooks(store, settings), writer, store.allows)
+    store, writer = connection.connect(account, CARDDAV, INDEX, Writer)
+    return Connection(AddressBooks(store, account.settings), writer, store.allows)
 
 
 provider = Provider(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from davenport import Conflict, Done, Forbidden, Json, Step, digest
@@ -27,9 +27,6 @@ _PROPERTIES = {
 
 
 class CalendarWriter(Writer):
-    def __init__(self, writer: Writer) -> None:
-        super().__init__(writer.store, writer._http)
-
     async def create_calendar(self, calendar: Collection) -> None:
         values = {xml: text for key, xml in _PROPERTIES.items() if (text := getattr(calendar, key))}
         body = queries.make_calendar(values, calendar.components)
@@ -61,8 +58,6 @@ def _require(response: Response, *statuses: int) -> None:
 @dataclass(eq=False)
 class CalendarStep(Step[CalendarWriter]):
     calendar: Collection
-    _: KW_ONLY
-    details: object = None
 
     @property
     def account(self) -> str:
@@ -77,7 +72,7 @@ class CalendarStep(Step[CalendarWriter]):
         return [self.calendar.path]
 
     def _done(self) -> Done:
-        return Done([self.calendar.id], details=self.details)
+        return Done([self.calendar.id])
 
     async def _current(self, writer: Writer) -> Collection | None:
         return await writer.store.collection_by_id(self.calendar.id)

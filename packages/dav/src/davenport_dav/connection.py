@@ -1,7 +1,6 @@
 """An account's two halves, over one pool of connections."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from davenport import Account
 from davenport_dav.index import Index
@@ -9,12 +8,14 @@ from davenport_dav.service import Service
 from davenport_dav.store import Store
 from davenport_dav.writer import Writer
 
+W = TypeVar("W", bound=Writer)
+
 
 def connect(
-    account: Account[Any], service: Service, index: Index[Any], *, allowed: Sequence[str] | None
-) -> tuple[Store, Writer]:
+    account: Account[Any], service: Service, index: Index[Any], writer: type[W]
+) -> tuple[Store, W]:
     """The store is for handlers. The writer is for core, which gives it to confirmed steps."""
     settings = account.settings
     http = account.http(settings.url, verify=not settings.insecure_tls, redirects=True)
-    store = Store(account, service, index, allowed=allowed, http=http)
-    return store, Writer(store, http)
+    store = Store(account, service, index, http)
+    return store, writer(store, http)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from davenport import Accounts, DavenportError, InvalidInput, NotFound
-from davenport_dav.collections import Collection, choose, named
+from davenport_dav.collections import Collection
+from davenport_dav.naming import choose, named
 from davenport_dav.store import Keep, Store
 
 

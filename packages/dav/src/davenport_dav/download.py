@@ -79,8 +79,8 @@ class Downloader:
 
     async def during(self, url: str, window: Window) -> list[Copy]:
         """The items that may touch a window."""
-        wider = Window(window.start - _ZONE_MARGIN, window.end + _ZONE_MARGIN, window.component)
-        body = queries.calendar_query(wider.component, names.ETAG, self._service.data, window=wider)
+        wider = Window(window.start - _ZONE_MARGIN, window.end + _ZONE_MARGIN)
+        body = queries.calendar_query("VEVENT", names.ETAG, self._service.data, window=wider)
         answer = await self._client.report(url, body, depth=1)
         if answer.truncated:
             raise Refused(507)

@@ -4,63 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
-from davenport import Account, SharedCheck
+from davenport import SharedCheck
 from davenport_dav import mirror
-from davenport_dav.client import Client
 from davenport_dav.collections import Collection
-from davenport_dav.download import BATCH, Copy, Downloader
-from davenport_dav.index import Index, Parsed
+from davenport_dav.download import BATCH
 from davenport_dav.listing import list_members
 from davenport_dav.marks import Mark
 from davenport_dav.mirror import State
+from davenport_dav.replica import BULK_REQUESTS, Replica
 
-if TYPE_CHECKING:
-    from davenport import Mirror
-
-
-# The HTTP client has eight connections, and a check must always find one free.
-_BULK_REQUESTS = 3
 _POLL_SECONDS = 0.1
-
-
-@dataclass(frozen=True)
-class Means:
-    """What all collections of an account work with."""
-
-    account: Account[Any]
-    client: Client
-    downloader: Downloader
-    database: Mirror
-    index: Index[Any]
-    bulk: asyncio.Semaphore = field(default_factory=partial(asyncio.Semaphore, _BULK_REQUESTS))
-
-    async def revision(self, collection: Collection) -> int:
-        return await self.database.read(lambda db: mirror.revision(db, collection.id))
-
-    async def take_in(self, collection: Collection, copies: Sequence[Copy], asked_at: int) -> bool:
-        """Mirror what was asked for at a `revision`. Say whether all of it is now indexed."""
-        batch = await self.parse(copies)
-        taken = await self.database.write(
-            lambda db: mirror.store_seen(db, self.index, collection.id, batch, asked_at)
-        )
-        return taken and all(each.records for each in batch)
-
-    async def reindex(self, rows: Sequence[int]) -> None:
-        async with self.account.mirror_leases.holding("reindex") as ours:
-            for at in range(0, len(rows) if ours else 0, BATCH):
-                kept = await self.database.read(partial(mirror.bodies, rows=rows[at : at + BATCH]))
-                batch = dict(zip(kept, await self.parse(list(kept.values())), strict=True))
-                await self.database.write(
-                    partial(mirror.store_again, index=self.index, batch=batch)
-                )
-
-    async def parse(self, copies: Sequence[Copy]) -> list[Parsed]:
-        return await asyncio.to_thread(lambda: list(map(self.index.read, copies)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,15 +26,15 @@ class Relisted:
 
 
 class Follower:
-    def __init__(self, means: Means, collection: Collection) -> None:
+    def __init__(self, replica: Replica, collection: Collection) -> None:
         self.collection = collection
         self.can_sync = True
-        self._means = means
-        self._database = means.database
+        self._replica = replica
+        self._database = replica.database
         self.relist = SharedCheck(self._relist)
         self.fill = SharedCheck(self._fill)
-        means.account.on_close(self.relist.close)
-        means.account.on_close(self.fill.close)
+        replica.account.on_close(self.relist.close)
+        replica.account.on_close(self.fill.close)
 
     async def state(self) -> State:
         return await self._database.read(lambda db: mirror.state(db, self.collection.id))
@@ -100,7 +56,7 @@ class Follower:
             before, began = await self.state(), time.time()
             can_sync = self.can_sync or bool(before.token)
             listing = await list_members(
-                self._means.client, self.collection.url, before.token, can_sync=can_sync
+                self._replica.client, self.collection.url, before.token, can_sync=can_sync
             )
             idle = not (listing.whole or listing.members or before.unlisted)
             if idle and listing.token == before.token:
@@ -120,8 +76,8 @@ class Follower:
             if len(asked) <= BATCH:
                 await self._fetch(asked)
                 continue
-            async with self._means.account.mirror_leases.holding(self.collection.id) as ours:
-                while ours and (asked := await self._pending(BATCH * _BULK_REQUESTS * 2)):
+            async with self._replica.account.mirror_leases.holding(self.collection.id) as ours:
+                while ours and (asked := await self._pending(BATCH * BULK_REQUESTS * 2)):
                     await self._fetch_in_batches(asked)
             if not ours:
                 await asyncio.sleep(_POLL_SECONDS)
@@ -131,7 +87,7 @@ class Follower:
 
     async def _fetch_in_batches(self, asked: dict[str, str | None]) -> None:
         async def fetch(batch: dict[str, str | None]) -> None:
-            async with self._means.bulk:
+            async with self._replica.bulk:
                 await self._fetch(batch)
 
         pairs = list(asked.items())
@@ -141,8 +97,8 @@ class Follower:
                 raise outcome
 
     async def _fetch(self, asked: dict[str, str | None]) -> None:
-        means, id = self._means, self.collection.id
-        batch = await means.parse(await means.downloader.many(self.collection.url, list(asked)))
+        replica, id = self._replica, self.collection.id
+        batch = await replica.parse(await replica.downloader.many(self.collection.url, list(asked)))
         await self._database.write(
-            lambda db: mirror.store_pending(db, means.index, id, asked, batch)
+            lambda db: mirror.store_pending(db, replica.index, id, asked, batch)
         )

@@ -22,12 +22,13 @@ from davenport_dav.client import Refused
 from davenport_dav.collections import Collection
 from davenport_dav.directory import Directory, Survey
 from davenport_dav.download import BATCH
-from davenport_dav.follower import Follower, Means, Relisted
+from davenport_dav.follower import Follower, Relisted
 from davenport_dav.hrefs import last_segment
 from davenport_dav.ids import item_id
 from davenport_dav.marks import Mark
 from davenport_dav.mirror import State
 from davenport_dav.queries import Window
+from davenport_dav.replica import Replica
 from davenport_dav.service import Service
 from davenport_dav.sites import Site
 
@@ -79,11 +80,11 @@ class Checked:
 
 
 class Freshness:
-    def __init__(self, means: Means, service: Service) -> None:
-        self._means = means
-        self._account = means.account
+    def __init__(self, replica: Replica, service: Service) -> None:
+        self._replica = replica
+        self._account = replica.account
         self._service = service
-        self.directory = Directory(means.account, service, means.client, means.database)
+        self.directory = Directory(replica.account, service, replica.client, replica.database)
         self._followers: dict[str, Follower] = {}
 
     async def check(
@@ -96,7 +97,7 @@ class Freshness:
     ) -> Checked:
         """Update the chosen collections. Only a `patient` caller waits longer than a call can."""
         deadline = None if patient else asyncio.get_running_loop().time() + PATIENCE_SECONDS
-        known, states = await self._means.database.read(self._remembered(choose))
+        known, states = await self._replica.database.read(self._remembered(choose))
         expected = choose(known.collections) if known else None
         early = {
             each.id: self._account.spawn(self._follower(each).relist())
@@ -113,7 +114,7 @@ class Freshness:
 
         chosen = choose(survey.site.collections)
         if fresh := [each for each in chosen if each.id not in states]:
-            states |= await self._means.database.read(lambda db: mirror.states(db, fresh))
+            states |= await self._replica.database.read(lambda db: mirror.states(db, fresh))
         outcomes = {each: Outcome(states[each.id]) for each in chosen}
         work = {}
         for each in chosen:
@@ -173,7 +174,7 @@ class Freshness:
 
     def _follower(self, collection: Collection) -> Follower:
         if collection.id not in self._followers:
-            self._followers[collection.id] = Follower(self._means, collection)
+            self._followers[collection.id] = Follower(self._replica, collection)
         follower = self._followers[collection.id]
         follower.collection = collection
         return follower
@@ -221,12 +222,12 @@ class Freshness:
         collection = follower.collection
         if last_segment(collection.url).startswith(_OPEN_XCHANGE):
             return None
-        revision = await self._means.revision(collection)
+        revision = await self._replica.revision(collection)
         try:
-            copies = await self._means.downloader.during(collection.url, window)
+            copies = await self._replica.downloader.during(collection.url, window)
         except (Unreachable, TooLarge):
             return None
-        if not await self._means.take_in(collection, copies, revision):
+        if not await self._replica.take_in(collection, copies, revision):
             return None
         return [item_id(collection.id, each.href) for each in copies]
 
@@ -253,7 +254,7 @@ class Freshness:
         ]
         if overdue:
             touch = partial(mirror.touch, collections=overdue, checked=now)
-            self._account.spawn(self._means.database.write(touch))
+            self._account.spawn(self._replica.database.write(touch))
 
     def _report(self, collection: Collection, outcome: Outcome, usable: bool) -> None:
         which = f"the {self._service.collection_noun} {collection.id}"

@@ -97,12 +97,6 @@ class Line:
         return cls.new(name, escape(text), params, group=group)
 
     @classmethod
-    def of_items(
-        cls, name: str, items: Iterable[str], params: Params | None = None, *, group: str = ""
-    ) -> Self:
-        return cls.new(name, ",".join(map(escape, items)), params, group=group)
-
-    @classmethod
     def of_fields(
         cls, name: str, fields: Iterable[str], params: Params | None = None, *, group: str = ""
     ) -> Self:

@@ -7,25 +7,25 @@ from davenport import Forbidden
 from davenport_dav.client import Refused
 from davenport_dav.collections import Collection, Item
 from davenport_dav.download import Copy
-from davenport_dav.follower import Means
 from davenport_dav.hrefs import version_of
 from davenport_dav.listing import Member, list_members
+from davenport_dav.replica import Replica
 
 # A GET keeps even the line endings, so a few items are not worth a report.
 _FEW = 4
 
 
 class Live:
-    def __init__(self, means: Means) -> None:
-        self._means = means
-        self._downloader = means.downloader
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._downloader = replica.downloader
 
     async def get(
         self, collection: Collection, href: str, kept: Copy | None = None, *, whole: bool = True
     ) -> Item | None:
         """The item under a name, if there is one. `kept` is the mirror's copy of it."""
         copy: Copy | None
-        revision = await self._means.revision(collection)
+        revision = await self._replica.revision(collection)
         try:
             if whole:
                 copy = await self._downloader.whole(collection.url, href)
@@ -39,7 +39,7 @@ class Live:
         if copy is None:
             raise Refused(304)
         if not (kept and copy.etag and version_of(kept.etag) == version_of(copy.etag)):
-            await self._means.take_in(collection, [copy], revision)
+            await self._replica.take_in(collection, [copy], revision)
         return None if copy.data is None else Item(collection, href, copy.etag, copy.data)
 
     async def many(
@@ -55,7 +55,7 @@ class Live:
         return [Item(collection, each.href, each.etag, each.data) for each in copies if each.data]
 
     async def members(self, collection: Collection) -> list[Member]:
-        listing = await list_members(self._means.client, collection.url, "", can_sync=False)
+        listing = await list_members(self._replica.client, collection.url, "", can_sync=False)
         return [each for each in listing.members if each.etag is not None]
 
     async def etag(self, item: Item) -> str | None:
@@ -69,4 +69,4 @@ class Live:
 
     def reread(self, item: Item) -> None:
         """Mirror a write in the background. A read that comes first sees it all the same."""
-        self._means.account.spawn(self.get(item.collection, item.href, whole=False))
+        self._replica.account.spawn(self.get(item.collection, item.href, whole=False))

@@ -26,11 +26,10 @@ _PREFIXES = {
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """A closed time range: the one filter that servers agree on."""
+    """A closed time range of events: the one filter that servers agree on."""
 
     start: datetime
     end: datetime
-    component: str = "VEVENT"
 
 
 @cache

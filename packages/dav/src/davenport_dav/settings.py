@@ -1,5 +1,6 @@
 """The settings that a CardDAV and a CalDAV account have in common."""
 
+from collections.abc import Sequence
 from typing import ClassVar, Self
 from urllib.parse import urlsplit
 
@@ -20,6 +21,11 @@ class DavSettings(ServiceSettings):
     token: SecretStr | None = None
     insecure_tls: Waiver = False
     allow_plaintext: Waiver = False
+
+    @property
+    def allowed(self) -> Sequence[str] | None:
+        allowed: Sequence[str] | None = getattr(self, self.allow_list_field)
+        return allowed
 
     @property
     def default_collection(self) -> str:

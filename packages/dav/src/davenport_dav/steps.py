@@ -9,7 +9,7 @@ from __future__ import annotations
 import uuid
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from davenport import Done, Json, Step
@@ -24,8 +24,6 @@ from davenport_dav.writer import Writer
 class ItemStep(Step[Writer]):
     """`before` and `after` are the item's bytes, and `collection` is where it ends up, or was."""
 
-    _: KW_ONLY
-    details: object = None
     outcome: Item | None = field(default=None, init=False, repr=False)
 
     @property
@@ -38,7 +36,7 @@ class ItemStep(Step[Writer]):
 
     def _done(self, item: Item) -> Done:
         self.outcome = item
-        return Done([item.id], {"href": item.href, "etag": item.etag}, self.details)
+        return Done([item.id], {"href": item.href, "etag": item.etag})
 
 
 @dataclass(eq=False)

@@ -20,24 +20,25 @@ from davenport import (
 )
 from davenport_dav import change_log, mirror, sites
 from davenport_dav.client import Client
-from davenport_dav.collections import Collection, Item, Selection, choose, is_at, named
+from davenport_dav.collections import Collection, Item
 from davenport_dav.discovery import Principal
 from davenport_dav.download import Copy, Downloader
-from davenport_dav.follower import Means
 from davenport_dav.freshness import Choose, Freshness, Scope
 from davenport_dav.hrefs import path_of
 from davenport_dav.ids import ID_LENGTH, collection_id, collection_of
 from davenport_dav.index import Index
 from davenport_dav.live import Live
 from davenport_dav.mirror import Need
+from davenport_dav.naming import Selection, choose, is_at, named
 from davenport_dav.queries import Window
+from davenport_dav.replica import Replica
 from davenport_dav.service import Service
 from davenport_dav.sites import Site
 
 if TYPE_CHECKING:
     from davenport import Database, Http
 
-__all__ = ["ID_LENGTH", "Collection", "Index", "Item", "Scope", "Selection", "Store", "Window"]
+__all__ = ["Collection", "Index", "Item", "Scope", "Selection", "Store", "Window"]
 
 T = TypeVar("T")
 Keep = Callable[[Collection], bool]
@@ -47,30 +48,24 @@ _PROGRESS_SECONDS = 0.25
 
 
 class Store:
-    """`allowed` is the allow-list. What it leaves out is never listed, fetched or resolved."""
+    """What the settings' allow-list leaves out is never listed, fetched or resolved."""
 
     def __init__(
-        self,
-        account: Account[Any],
-        service: Service,
-        index: Index[Any],
-        *,
-        allowed: Sequence[str] | None,
-        http: Http,
+        self, account: Account[Any], service: Service, index: Index[Any], http: Http
     ) -> None:
         self.key = account.key
         self.service = service
         self._url: str = account.settings.url
-        self._allowed = allowed
+        self._allowed: Sequence[str] | None = account.settings.allowed
         self.default_name: str = account.settings.default_collection
         self._database = account.mirror(
             sites.SCHEMA + mirror.SCHEMA + change_log.SCHEMA + index.schema
         )
         self.client = Client(http, partial(self._database.write, sites.distrust))
         downloader = Downloader(self.client, service)
-        self._means = Means(account, self.client, downloader, self._database, index)
-        self.live = Live(self._means)
-        self._freshness = Freshness(self._means, service)
+        self._replica = Replica(account, self.client, downloader, self._database, index)
+        self.live = Live(self._replica)
+        self._freshness = Freshness(self._replica, service)
 
     def allows(self, path: str) -> bool:
         """Whether this configuration may see the collection at a path. It asks nobody."""
@@ -148,7 +143,6 @@ class Store:
         describe: change_log.Describe,
         *,
         within: Selection | None = None,
-        keep: Keep = lambda _: True,
         everything: bool = False,
     ) -> topics.Feed:
         """What was added, changed and removed since a position. `describe` names the items.
@@ -157,7 +151,7 @@ class Store:
         """
         selection = within or Selection(None)
         selection.expect()
-        picked = self._picker(selection, keep)
+        picked = self._picker(selection, lambda _: True)
         bodies = everything or since.position is not None
         checked = await self._freshness.check(picked, bodies=bodies)
         selection.note(self._admitted(checked.site.collections))
@@ -201,7 +195,7 @@ class Store:
 
     def reindex(self, rows: Sequence[int]) -> asyncio.Task[None]:
         """Index these `dav_items` rows again, in the background, unless that is being done."""
-        return self._means.account.spawn(self._means.reindex(rows))
+        return self._replica.account.spawn(self._replica.reindex(rows))
 
     async def status(self) -> topics.Health:
         known = await self._site()
@@ -222,7 +216,7 @@ class Store:
         if site := await self._site():
             ids = [each.id for each in self._all(site.collections)]
             await self._database.write(lambda db: mirror.retry(db, ids))
-        filling = self._means.account.spawn(self._freshness.check(self._all, patient=True))
+        filling = self._replica.account.spawn(self._freshness.check(self._all, patient=True))
         while True:
             finished, _ = await asyncio.wait([filling], timeout=_PROGRESS_SECONDS)
             if site := await self._site():

@@ -32,6 +32,7 @@ from davenport_calendar.ical.series import Occurrence, Series
 from davenport_calendar.ical.times import local, zone_of
 from davenport_calendar.results import Saved
 from davenport_dav.destinations import collection_named
+from davenport_dav.previews import differences
 from davenport_dav.steps import Create, Delete, ItemStep, Replace
 
 _NO_SCHEDULING = "This server does not seem to send {} itself, so the others may not hear of this."
@@ -70,7 +71,7 @@ async def create(accounts: Accounts[Calendars], new: NewEvent) -> Change:
         f"Create {_what(series, 'series', first, account.zone)}",
         steps,
         about=new.summary,
-        differences=preview.differences({}, preview.facts(series, first, account.zone)),
+        differences=differences({}, preview.facts(series, first, account.zone)),
         recipients=recipients,
         details=replace(saved, note=await _note(account, recipients, "invitations")),
     )
@@ -115,7 +116,7 @@ async def update(
     ref = fetched.ref.at(found.slot if found and fetched.ref.slot is not None else None)
     found = found or series.own(series.main)
     calendar = target or fetched.item.collection
-    rows = preview.differences(preview.facts(old, named, zone), preview.facts(series, found, zone))
+    rows = differences(preview.facts(old, named, zone), preview.facts(series, found, zone))
     if wish.rule is None and not wish.start:  # A split only shares out the COUNT.
         rows = [row for row in rows if row.field != "recurrence"]
     rows += [Difference("calendar", fetched.item.collection.name, target.name)] if target else []
@@ -135,7 +136,7 @@ async def update(
         about=fetched.part.summary,
         differences=rows,
         recipients=recipients,
-        caveat=_caveat(old, result, is_guest=is_guest),
+        caveat=_caveat(old, wish, result, is_guest=is_guest),
         details=replace(saved, note=await _note(account, recipients, "updates")),
     )
 
@@ -159,7 +160,7 @@ async def delete(accounts: Accounts[Calendars], id: str, scope: Scope | None) ->
         f"Delete {_what(old, scope, named, account.zone)}",
         naming(steps, fetched.ref),
         about=fetched.part.summary,
-        differences=preview.differences(preview.facts(old, named, account.zone), {}),
+        differences=differences(preview.facts(old, named, account.zone), {}),
         recipients=await sending.recipients(accounts, steps),
     )
 
@@ -268,10 +269,10 @@ def _what(series: Series, scope: Scope, named: Occurrence | None, zone: tzinfo) 
     return "every occurrence of a repeating event"
 
 
-def _caveat(old: Series, result: events.Updated, *, is_guest: bool) -> str:
+def _caveat(old: Series, wish: events.Update, result: events.Updated, *, is_guest: bool) -> str:
     documents = filter(None, [result.document, result.head])
     lost = len(old.exceptions) - sum(len(each.series.exceptions) for each in documents)
-    stops = old.recurring and not result.document.series.recurring
+    stops = old.recurring and wish.rule == ""
     sentences = [
         stops and f"All {'later' if result.head else 'other'} occurrences are removed.",
         lost > 0

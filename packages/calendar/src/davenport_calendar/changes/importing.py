@@ -11,6 +11,7 @@ from davenport_calendar.ical.series import Series
 from davenport_calendar.ical.times import local
 from davenport_calendar.results import Saved
 from davenport_dav.destinations import collection_named
+from davenport_dav.previews import differences
 from davenport_dav.steps import Create
 
 
@@ -36,7 +37,7 @@ async def import_file(accounts: Accounts[Calendars], id: str, calendar_name: str
         f"Add {counted(len(entries), 'event')} from an attachment, starting {facts[0]['start']}",
         steps,
         about=entries[0].main.summary,
-        differences=[row for each in facts for row in preview.differences({}, each)],
+        differences=[row for each in facts for row in differences({}, each)],
         recipients=await sending.recipients(accounts, telling),
         details=Saved(
             start=local(first.start, zone),

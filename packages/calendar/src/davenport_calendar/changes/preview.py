@@ -1,6 +1,6 @@
 """An entry before and after a change, field by field, for the person who is asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 
 from davenport import Difference, counted
@@ -10,12 +10,11 @@ from davenport_calendar.ical.series import Occurrence, Series, read_series
 from davenport_calendar.ical.times import local, zone_of
 from davenport_dav.calendar_steps import UpdateCalendar
 from davenport_dav.components import parse
+from davenport_dav.previews import Facts, differences
 
 MOST_OCCURRENCES = 10
 
 _SPOKEN = {"due": "due date", "free": "availability"}
-
-Facts = Mapping[str, str]
 
 
 def spoken(value: date | None, zone: tzinfo) -> str:
@@ -49,12 +48,6 @@ def facts(series: Series, found: Occurrence | None, zone: tzinfo) -> Facts:
         "organizer": str(people.organizer(component) or ""),
         "attendees": "\n".join(f"{each} ({each.answer})" for each in people.attendees(component)),
     }
-
-
-def differences(before: Facts, after: Facts, prefix: str = "") -> list[Difference]:
-    names = dict.fromkeys([*before, *after])
-    rows = (Difference(prefix + name, before.get(name, ""), after.get(name, "")) for name in names)
-    return [row for row in rows if row.before != row.after]
 
 
 def of_calendar(step: UpdateCalendar) -> list[Difference]:

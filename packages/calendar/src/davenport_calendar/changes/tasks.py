@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, tzinfo
 
 from davenport import Accounts, Asks, Change, Difference, Forbidden, InvalidInput
 from davenport_calendar import reminders, timing
@@ -24,6 +24,7 @@ from davenport_calendar.refs import Ref
 from davenport_calendar.results import Saved
 from davenport_dav.collections import Collection
 from davenport_dav.destinations import collection_named
+from davenport_dav.previews import Facts, differences
 from davenport_dav.steps import Create, ItemStep
 
 MOST_LEVELS = 20
@@ -56,7 +57,7 @@ async def save_task(
         if due or "due" in clear:
             document = tasks.with_due(document, due, now, new_rule=bool(new.recurrence))
         if new.recurrence:
-            document = set_rule(document, new.recurrence)
+            document = set_rule(_on_home_clock(document, place.account.zone), new.recurrence)
         if new.priority is not None or "priority" in clear:
             priority = str(new.priority or "")
             document = document.change(
@@ -87,6 +88,14 @@ async def save_note(
         return document.change([main] * ("date" in clear), lambda p: p.component.without("DTSTART"))
 
     return await _save(accounts, place, "VJOURNAL", writing, clear, edit)
+
+
+def _on_home_clock(document: Document, zone: tzinfo) -> Document:
+    main = document.series.main
+    start = main.start and not document.series.recurring and timing.on_home_clock(main.start, zone)
+    if not start:
+        return document
+    return document.swap({main.component: [document.placed(main.component, start, main.length)]})
 
 
 async def _place(
@@ -133,7 +142,7 @@ async def _save(
         writing.summary or None, description=description, append=writing.append_description
     )
 
-    def facts(series: Series | None) -> preview.Facts:
+    def facts(series: Series | None) -> Facts:
         shown = todos.shown_instance(series, now) if series else None
         return preview.facts(series, shown.occurrence if shown else None, zone) if series else {}
 
@@ -147,7 +156,7 @@ async def _save(
         steps = (
             storing(fetched, data, place.calendar) if fetched else [Create(place.calendar, data)]
         )
-        return document.series, steps, preview.differences(facts(old), facts(document.series))
+        return document.series, steps, differences(facts(old), facts(document.series))
 
     series, steps, rows = await asyncio.to_thread(build)
     if fetched and fetched.item.collection.id != place.calendar.id:

@@ -56,10 +56,6 @@ class Rule:
     def parts(self) -> dict[str, str]:
         return _split(self.text)
 
-    @property
-    def ends(self) -> bool:
-        return self.count is not None or self.until is not None
-
     def with_parts(self, **changed: str | None) -> "Rule":
         """Set parts, or remove those given as None. The others keep their order."""
         parts = self.parts | changed

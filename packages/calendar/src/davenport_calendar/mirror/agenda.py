@@ -66,7 +66,7 @@ def listing(db: Database, view: View, span: Interval, paging: Paging) -> Batch[H
     indexed = [_Indexed((view.instant(row[0], row[6]), *row[1:4]), row) for row in found + others]
 
     hits = [_hit(db, view, row) for _, row in leading(indexed, paging)]
-    hits += [view.live_hit(*rest) for _, *rest in leading(expanded, paging)]
+    hits += [view.live_hit(*each[1:]) for each in leading(expanded, paging)]
     warn(db, view, span)
     return Batch(hits, total + len(others) + len(expanded), view.warnings)
 

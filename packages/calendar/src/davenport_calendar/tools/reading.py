@@ -15,7 +15,7 @@ from davenport_calendar.mirror.batches import combined, page_of
 from davenport_calendar.plugin import provider
 from davenport_calendar.results import Events, Got, Person, Slots
 from davenport_calendar.spans import Span
-from davenport_dav.collections import Selection
+from davenport_dav.naming import Selection
 
 if TYPE_CHECKING:
     from davenport_calendar.calendars import Calendars

@@ -10,7 +10,7 @@ from davenport_calendar.arguments import TaskChanges, Writing
 from davenport_calendar.mirror.batches import combined, page_of
 from davenport_calendar.plugin import provider
 from davenport_calendar.results import Tasks
-from davenport_dav.collections import Selection
+from davenport_dav.naming import Selection
 
 if TYPE_CHECKING:
     from davenport_calendar.calendars import Calendars

@@ -12,7 +12,7 @@ from davenport_contacts.fields import Note, Short
 from davenport_contacts.pages import limited, page_of
 from davenport_contacts.plugin import provider
 from davenport_contacts.results import Group, Groups, OneGroup
-from davenport_dav.collections import Selection
+from davenport_dav.naming import Selection
 
 if TYPE_CHECKING:
     from davenport_contacts.books import AddressBooks

@@ -34,7 +34,7 @@ from davenport_contacts.results import (
     OneContact,
     Portrait,
 )
-from davenport_dav.collections import Selection
+from davenport_dav.naming import Selection
 
 if TYPE_CHECKING:
     from davenport_contacts.books import AddressBooks
