@@ -9,6 +9,8 @@ from davenport.errors import DavenportError
 
 # httpx loads its own command line, with rich and pygments, unless that cannot be imported.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+# A call takes the GIL back many times, and waits this long each time while a thread is parsing.
+sys.setswitchinterval(0.001)
 
 
 def main() -> None:
