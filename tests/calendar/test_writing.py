@@ -376,3 +376,14 @@ async def test_a_calendars_colour_can_be_cleared(radicale):
         await davenport.confirm("calendar_save_calendar", id=made["id"], color=None)
         calendars = (await davenport.plain("calendar_list_calendars"))["calendars"]
     assert [each.get("color") for each in calendars if each["name"] == "Club"] == [None]
+
+
+async def test_a_server_that_keeps_guests_from_editing_says_so(new_account):
+    account = new_account("xandikos")
+    people = meeting("host@example.org", account.address)
+    account.client.add_event(event("Offsite", "20370303T100000", None, *people))
+    async with session(account, dialog=Dialog(delay=0)) as davenport:
+        [id] = await ids(davenport)
+        error = await davenport.error("calendar_update_event", id=id, summary="Mine")
+    assert (error.code, "only the organizer" in str(error)) == ("forbidden", True)
+    assert "SUMMARY:Offsite" in stored(account)

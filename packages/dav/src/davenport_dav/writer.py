@@ -30,6 +30,9 @@ CHANGED = "It was changed by another program meanwhile. Read it again, then deci
 _INVALID = "The server does not accept this content (HTTP {status}). Check the values."
 _TOO_LARGE = "The server has no room for this, or it is past the server's size limit."
 _DUPLICATE = "The {noun} already holds an item with this UID. Change that one instead."
+_NOT_FOR_GUESTS = (
+    "This server lets only the organizer change that. A guest can answer for the whole event."
+)
 _BY_CONDITION: Mapping[str, tuple[type[DavenportError], str]] = {
     "no-uid-conflict": (Conflict, _DUPLICATE),
     "unique-scheduling-object-resource": (Conflict, "Another calendar already holds this event."),
@@ -38,7 +41,8 @@ _BY_CONDITION: Mapping[str, tuple[type[DavenportError], str]] = {
     "valid-calendar-data": (InvalidInput, _INVALID),
     "valid-calendar-object-resource": (InvalidInput, _INVALID),
     "supported-address-data": (InvalidInput, _INVALID),
-    "allowed-attendee-scheduling-object-change": (Forbidden, "Only the organiser may change that."),
+    "allowed-attendee-scheduling-object-change": (Forbidden, _NOT_FOR_GUESTS),
+    "attendee-allowed": (Forbidden, _NOT_FOR_GUESTS),  # Xandikos, with a 412.
     "max-resource-size": (TooLarge, _TOO_LARGE),
     "quota-not-exceeded": (TooLarge, _TOO_LARGE),
 }
