@@ -44,7 +44,7 @@ def race(stage, seats, repeats, first_repeats):
             results["changed"][probe.name] = fresh = _after(change, seats, sessions, probe)
             for job in (job for job in reads if job.service == probe.service):
                 for name, figures in results["reads"][job.name].items():
-                    figures["stale"] = not fresh[name]["right"]
+                    figures["stale"] = fresh[name]["cached"]
         results["writes"] = {job.name: _warm(seats, sessions, job, repeats) for job in writes}
         assert sessions[US].call("passwords_search", {"query": "user7@"}).data["count"] == 1
         results["servers"] = {name: _footprint(session) for name, session in sessions.items()}
@@ -105,14 +105,20 @@ def _summary(job, name, tries, skip=0):
 
 
 def _after(change, seats, sessions, job):
-    """Each timed call follows a change of its own, and that follows a call."""
+    """Each timed call follows a change of its own, and that follows a call.
+
+    Whoever misses the change at a second try too is answering from an unchecked cache.
+    """
     note(job.name)
-    tried = {name: [] for name in job.calls(0)}
+    tried, cached = {name: [] for name in job.calls(0)}, set()
     for number, name in enumerate([*tried] * _LEAST_TURNS):
         _try(seats[name], sessions[name], job, number)
         change(number)
-        tried[name].append(_try(seats[name], sessions[name], job, number))
-    return {name: _summary(job, name, tries) for name, tries in tried.items()}
+        sample, right = _try(seats[name], sessions[name], job, number)
+        tried[name].append((sample, right))
+        if not (right or _try(seats[name], sessions[name], job, number)[1]):
+            cached.add(name)
+    return {name: _summary(job, name, tried[name]) | {"cached": name in cached} for name in tried}
 
 
 def _starts(seat):

@@ -48,6 +48,7 @@ def _serve(plain_port, tls_port):
     Path("pid").write_text(str(os.getpid()))
     mounted = PathInfoDispatcher(dict.fromkeys(_MOUNTS, dav_application(Path.cwd())))
     server = WsgiServer((HOST, tls_port), mounted, request_queue_size=128, timeout=300)
+    server.keep_alive_conn_limit = 100  # Past its usual 10, everyone reconnects for each request.
     server.ssl_adapter = BuiltinSSLAdapter("server.pem", "server.pem")
     with serve_dav(Path.cwd(), plain_port):
         server.safe_start()
