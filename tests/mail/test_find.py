@@ -213,3 +213,14 @@ async def test_a_snippet_shows_where_the_text_was_found(dovecot):
     async with connect(dovecot.env) as d:
         (found,) = (await d.plain("mail_find", text="DOOR", snippets=True))["messages"]
     assert re.fullmatch(r"….{40,60} The door code is 4711\. Bye.*…", found["snippet"])
+
+
+async def test_a_sender_is_found_as_a_result_shows_it(dovecot):
+    dovecot.client.add(message("Relayed", sender='"bo@example.net via List" <list@example.org>'))
+    dovecot.client.add(message("Plain", sender='"Lee, Ann" <ann@example.org>'))
+    async with connect(dovecot.env) as d:
+        for shown in (await d.plain("mail_find"))["messages"]:
+            found = await d.plain("mail_find", **{"from": shown["from"]})
+            assert subjects(found) == [shown["subject"]]
+        typed = await d.plain("mail_find", **{"from": '"Lee, Ann" <ann@example.org>'})
+    assert subjects(typed) == ["Plain"]

@@ -14,7 +14,7 @@ from davenport_mail.mime import (
     parse_structure,
 )
 from davenport_mail.mime.encodings import undo_transfer
-from davenport_mail.mime.parts import MAX_PARTS
+from davenport_mail.mime.parts import ENDING_BYTES, MAX_PARTS, Part
 from tests.mail.corpus import mail_faults, samples
 
 
@@ -175,3 +175,16 @@ def test_any_bytes_give_a_message_whose_parts_can_be_found(raw):
 )
 def test_short_text_without_a_label_is_read_in_its_own_charset(text, charset):
     assert read(b"Subject: x\r\n\r\n" + text.encode(charset))[1].text == text
+
+
+@pytest.mark.parametrize("width", [64, 72, 76])
+@pytest.mark.parametrize(
+    ("line_end", "after"), [(b"\r\n", b""), (b"\r\n", b"\r\n\r\n"), (b"\n", b"\n")]
+)
+def test_the_end_of_base64_tells_a_files_exact_size(width, line_end, after):
+    for size in range(400):
+        encoded = base64.b64encode(bytes(size))
+        lines = (encoded[at : at + width] for at in range(0, len(encoded), width))
+        section = line_end.join(lines) + after
+        file = Part("2", "application/pdf", len(section), "base64")
+        assert file.decoded_size(section[-ENDING_BYTES:]) == size

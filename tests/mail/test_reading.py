@@ -32,7 +32,7 @@ async def read_in_order_of_arrival(davenport):
 
 
 async def test_a_message_is_read_whole_and_stays_unread(mail_account):
-    files = [("Menü.pdf", "application/pdf", bytes(570))]
+    files = [("Menü.pdf", "application/pdf", bytes(571))]
     mail_account.client.add(letter("Lunch", "At noon?", cc="bo@example.org", files=files))
     async with connect(mail_account.env | {"DAVENPORT_TIMEZONE": "Europe/Berlin"}) as davenport:
         id = await id_of(davenport, "Lunch")
@@ -51,7 +51,7 @@ async def test_a_message_is_read_whole_and_stays_unread(mail_account):
         "body": "At noon?",
     }
     assert (attachment["name"], attachment["type"]) == ("Menü.pdf", "application/pdf")
-    assert attachment["bytes"] == 570 or mail_account.server.name == "pymap"  # It counts headers.
+    assert attachment["bytes"] == 571 or mail_account.server.name == "pymap"  # It counts headers.
     assert mail_account.client.messages()[0].flags == set()
 
 
@@ -109,7 +109,8 @@ async def test_reading_leaves_a_large_attachment_on_the_server(imap_account):
             message = await read(davenport, await id_of(davenport, "Scan"))
         assert proxy.bytes_down < 20_000
     assert message["body"] == "Here it is."
-    assert message["attachments"][0]["bytes"] == pytest.approx(5 << 20, abs=200)
+    slack = 200 if imap_account.server.name == "pymap" else 0  # It counts headers.
+    assert message["attachments"][0]["bytes"] == pytest.approx(5 << 20, abs=slack)
 
 
 async def test_a_warm_read_of_several_folders_is_one_round_trip(dovecot):

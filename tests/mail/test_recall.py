@@ -73,6 +73,16 @@ async def test_without_a_model_it_ranks_by_words_and_says_so(inbox, tmp_path):
             assert (await d.error("mail_recall", query=" ")).code == "invalid_input"
 
 
+async def test_a_senders_name_counts_among_a_messages_words(inbox, model):
+    for name in ("Ann Lee", "Priya Nair", "Bo Berg"):
+        inbox.client.add(message("Lease", "Please sign it.", sender=f"{name} <x@example.org>"))
+    for setting in ({}, model):
+        await sync(inbox.env | setting)
+        async with connect(inbox.env | setting) as d:
+            best = (await d.call("mail_recall", query="the lease from Priya"))["messages"][0]
+        assert best["from"].startswith("Priya")
+
+
 async def test_it_sees_new_mail_and_forgets_what_was_deleted(inbox, model):
     await sync(inbox.env | model)
     async with connect(inbox.env | model) as d:

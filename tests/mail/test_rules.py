@@ -132,6 +132,7 @@ async def test_a_domain_matches_in_either_spelling(dovecot):
             {"from_domains": ["Bücher.example"]},
             {"from_domains": ["xn--bcher-kva.example"]},
             {"from_addresses": ["shop@bücher.example"]},
+            {"from_addresses": ["Any Name <shop@bücher.example>"]},
         ):
             assert subjects(await d.call("mail_test_rule", **conditions)) == ["Books"]
 

@@ -80,7 +80,7 @@ def attached(part: Part, section: bytes) -> Attached:
 
 
 def check_size(parts: Sequence[Part]) -> None:
-    too_large = sum(part.decoded_size for part in parts) > MAX_FILE_BYTES
+    too_large = sum(part.decoded_size() for part in parts) > MAX_FILE_BYTES
     if too_large or any(part.size > MAX_RAW_BYTES for part in parts):
         raise _too_large()
 
@@ -149,10 +149,11 @@ async def _open(found: Attached, id: str) -> Opened:
 def _open_message(opened: Opened, raw: bytes) -> Opened:
     message = parse_message(raw)
     body = body_text(message.layout, message.sections)
+    prefix = opened.id + ("-" if "." in opened.id else ".")
     return replace(
         opened,
         text=f"{described(message.headers)}\n\n{body.text}".strip(),
-        attachments=attachments_of(message.layout, opened.id + ("-" if "." in opened.id else ".")),
+        attachments=attachments_of(message.layout, message.sections, prefix),
         hidden_text_removed=body.hid_text,
         truncated=body.cut,
     )

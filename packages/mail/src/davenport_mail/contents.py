@@ -26,9 +26,11 @@ from davenport_mail.mime import (
 from davenport_mail.mime.charsets import few_guesses
 from davenport_mail.mime.fields import MAX_HEADER_BYTES, Fields, parse_fields
 from davenport_mail.mime.headers import headers_of
+from davenport_mail.mime.parts import ENDING_BYTES
 from davenport_mail.mime.raw import describe
 
 _UNDESCRIBED = Layout(raw=True)
+_MOST_MEASURED = 20
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,12 @@ class WantedParts:
     parts: Callable[[Layout], Sequence[Part]]
     limit: int
     """Bytes of each."""
+    endings: bool = False
+    """The last bytes of the attachments too, which tell their exact sizes."""
 
 
 TEXT = WantedParts(attrgetter("texts"), MAX_TEXT_BYTES)
+FOR_READING = replace(TEXT, endings=True)
 
 
 async def fetch_content(mail: Mailbox, place: Place, wanted: WantedParts = TEXT) -> Content:
@@ -111,7 +116,17 @@ def _items(layout: Layout, wanted: WantedParts) -> list[items.Item]:
         *(items.FLAGS, items.INTERNALDATE, items.HEADER),
         *(items.section(part.number, wanted.limit) for part in wanted.parts(layout)),
         *(items.section(f"{part.number}.MIME", MAX_HEADER_BYTES) for part in _misnamed(layout)),
+        *(_ending(part) for part in _measured(layout) if wanted.endings),
     ]
+
+
+def _measured(layout: Layout) -> list[Part]:
+    files = (p for p in layout.attachments if not p.embedded and p not in layout.texts)
+    return [part for part in files if part.encoding == "base64" and part.size][:_MOST_MEASURED]
+
+
+def _ending(part: Part) -> items.Item:
+    return items.section(part.number, ENDING_BYTES, start=max(0, part.size - ENDING_BYTES))
 
 
 def _misnamed(layout: Layout) -> list[Part]:

@@ -1,5 +1,6 @@
 """What a search asks for: the arguments of `mail_find`, and the `match` of `mail_move`."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,6 +9,9 @@ from annotated_types import MaxLen
 from davenport import Moment, fold
 
 Words = Annotated[str, MaxLen(500)]
+
+# As results and mail programs show a sender. The quotes are no part of the name.
+_QUOTED_NAME = re.compile(r'^\s*"([^"]*)"\s*(?=<|$)')
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Criteria:
     @property
     def words(self) -> dict[str, str]:
         """The substrings to look for, by field."""
-        given = {"text": self.text, "from": self.from_, "to": self.to, "subject": self.subject}
+        from_, to = (_QUOTED_NAME.sub(r"\1 ", each) for each in (self.from_, self.to))
+        given = {"text": self.text, "from": from_, "to": to, "subject": self.subject}
         return {name: " ".join(text.split()) for name, text in given.items() if searchable(text)}
 
     @property

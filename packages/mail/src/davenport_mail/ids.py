@@ -22,7 +22,7 @@ class Place:
 
 
 def gone() -> NotFound:
-    return NotFound("No message has that id. It may have been moved or deleted; use mail_find.")
+    return NotFound("No message has that id. It may have been moved or deleted. See mail_find.")
 
 
 def split_id(id: str) -> tuple[str, int] | None:

@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from davenport import Accounts, InvalidInput, Own, excerpt
-from davenport_mail.contents import Content, fetch_contents
+from davenport_mail.contents import FOR_READING, Content, fetch_contents
 from davenport_mail.ids import gone
 from davenport_mail.imap import items
 from davenport_mail.locating import distinct, locate_all
@@ -53,8 +53,8 @@ async def read_messages(
     if offset and len(ids) > 1:
         raise InvalidInput("An offset belongs to one message. Give just that message's id.")
     places = await locate_all(mails, ids)
-    fetched = await asyncio.gather(*(fetch_contents(mail, own) for mail, own in places.items()))
-    contents = {content.place.id: content for content in chain(*fetched)}
+    fetches = (fetch_contents(mail, own, FOR_READING) for mail, own in places.items())
+    contents = {content.place.id: content for content in chain(*await asyncio.gather(*fetches))}
     if not contents:
         raise gone()
     shown = await asyncio.to_thread(
@@ -89,7 +89,7 @@ def show(content: Content, view: View) -> Shown:
         draft=items.DRAFT in content.flags,
         keywords=items.keywords(content.flags),
         body=text,
-        attachments=attachments_of(layout, f"{content.place.id}."),
+        attachments=attachments_of(layout, content.sections, f"{content.place.id}."),
         quoted_left_out=quotes_left_out,
         links_left_out=links_left_out,
         only_pictures=body.has_pictures and not _has_words(body.text),
@@ -99,9 +99,15 @@ def show(content: Content, view: View) -> Shown:
     return Shown(message, BULK_PAGE if headers.bulk else PAGE)
 
 
-def attachments_of(layout: Layout, prefix: str) -> list[Attachment]:
+def attachments_of(layout: Layout, sections: Mapping[str, bytes], prefix: str) -> list[Attachment]:
     return [
-        Attachment(prefix + part.number, part.name, part.type, part.decoded_size, part.embedded)
+        Attachment(
+            id=prefix + part.number,
+            name=part.name,
+            type=part.type,
+            bytes=part.decoded_size(sections.get(part.number, b"")),
+            inline=part.embedded,
+        )
         for part in layout.attachments
     ]
 

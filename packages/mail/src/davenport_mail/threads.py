@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from davenport import Paging, counted, report_gap
-from davenport_mail.contents import Content, fetch_contents
+from davenport_mail.contents import FOR_READING, Content, fetch_contents
 from davenport_mail.finding import FEW_FOR_WORDS, cover
 from davenport_mail.ids import Place, gone
 from davenport_mail.imap.commands import Argument, Atom
@@ -33,7 +33,7 @@ async def read_thread(mail: Mailbox, place: Place, paging: Paging) -> Thread:
 
     dates = _distinct(asked, members, scope)
     page = paging.cut(dates, key=lambda each: (dates[each], each.uid, each.id))
-    contents = await fetch_contents(mail, page.items)
+    contents = await fetch_contents(mail, page.items, FOR_READING)
     if page.items and not contents:
         raise gone()
     held = {member.message_id for member in members}

@@ -16,7 +16,7 @@ DRAFT, DELETED = "\\Draft", "\\Deleted"
 _SYSTEM_FLAGS = {flag.lower(): flag for flag in (SEEN, FLAGGED, ANSWERED, DRAFT, DELETED)}
 _HARMLESS = re.compile(
     r"FLAGS|INTERNALDATE|RFC822\.SIZE|BODYSTRUCTURE|X-GM-MSGID"
-    r"|BODY\.PEEK\[([\d.]*(\.MIME)?|HEADER|HEADER\.FIELDS \([\w -]+\))\](<0\.\d+>)?"
+    r"|BODY\.PEEK\[([\d.]*(\.MIME)?|HEADER|HEADER\.FIELDS \([\w -]+\))\](<\d+\.\d+>)?"
 )
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -39,9 +39,9 @@ def header_fields(names: Iterable[str]) -> Item:
     return Item(f"BODY.PEEK[HEADER.FIELDS ({' '.join(names)})]")
 
 
-def section(number: str, limit: int) -> Item:
+def section(number: str, limit: int, start: int = 0) -> Item:
     """At most `limit` bytes of a part. The number "" is the whole message."""
-    return Item(f"BODY.PEEK[{number}]<0.{limit}>")
+    return Item(f"BODY.PEEK[{number}]<{start}.{limit}>")
 
 
 def flag_set(words: Iterable[bytes]) -> frozenset[str]:

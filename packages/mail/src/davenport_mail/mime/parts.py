@@ -10,6 +10,8 @@ from davenport_mail.mime.fields import file_name
 MAX_DEPTH = 30
 MAX_PARTS = 500
 MAX_NAME = 255
+ENDING_BYTES = 200
+"""Hold the last two lines of base64."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +32,19 @@ class Part:
     embedded: bool = False
     """It belongs to the body, as a logo does, and earns the message no paper clip."""
 
-    @property
-    def decoded_size(self) -> int:
-        """Close, not exact: base64 is taken to have the usual 76 characters a line."""
+    def decoded_size(self, end: bytes = b"") -> int:
+        """Given the section's end, which shows base64's line length and padding, it is exact."""
         if self.encoding != "base64":
             return self.size
-        return (self.size - self.size // 78 * 2) // 4 * 3
+        if len(end) == self.size:
+            return len(self.decode(end))
+        match end[-ENDING_BYTES:].rstrip().split(b"\n"):
+            case [_, *_, full, last]:
+                above = self.size - len(last) - (len(end) - len(end.rstrip()))
+                lines, uneven = divmod(above, len(full) + 1)
+                if not uneven:
+                    return (lines * len(full.rstrip()) + len(last.rstrip(b"="))) * 3 // 4
+        return (self.size - self.size // 78 * 2) // 4 * 3  # The usual 76 characters a line.
 
     @property
     def filename(self) -> str:

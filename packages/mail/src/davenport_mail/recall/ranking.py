@@ -81,7 +81,7 @@ async def _load_missing(mail: Mailbox, scope: Scope) -> None:
 def _show(db: Database, scope: Scope, row: int, terms: list[str], score: float | None) -> Recalled:
     (summary,), (text,) = summaries(db, scope, [row]), store.texts(db, [row])
     if score is None:
-        weak = words.share_found(terms, f"{text.subject} {text.body}") < WEAK_SHARE
+        weak = words.share_found(terms, f"{text.heading} {text.body}") < WEAK_SHARE
     else:
         weak = score < WEAK_BELOW
     snippet = one_line(words.best_snippet(terms, text.body), words.SNIPPET + 2)

@@ -64,7 +64,13 @@ class Stage(IntEnum):
 class Text:
     row: int
     subject: str
+    sender: str
     body: str
+
+    @property
+    def heading(self) -> str:
+        """The subject and the sender's name, by which mail is often remembered."""
+        return f"{self.subject} {self.sender.rpartition('<')[0]}"
 
     @property
     def opening(self) -> str:
@@ -95,7 +101,7 @@ def count_below(db: Database, stage: Stage) -> int:
 
 def texts(db: Database, rows: Sequence[int]) -> list[Text]:
     found = db.execute(
-        f"SELECT t.message, subject, substr(body, 1, {WORD_CHARACTERS}) FROM json_each(?)"
+        f"SELECT t.message, subject, sender, substr(body, 1, {WORD_CHARACTERS}) FROM json_each(?)"
         " CROSS JOIN texts t ON t.message = value CROSS JOIN headers h ON h.message = value",
         [json.dumps(rows)],
     )
@@ -117,7 +123,7 @@ def add_words(db: Database, batch: Sequence[Text]) -> None:
     db.executemany(
         "INSERT INTO recall_words (rowid, subject, body) VALUES (?, ?, ?)",
         [
-            (t.row, words.indexable(t.subject), words.indexable(t.body))
+            (t.row, words.indexable(t.heading), words.indexable(t.body))
             for t in batch
             if t.row in new
         ],

@@ -15,6 +15,7 @@ from davenport_mail.criteria import searchable
 Entries = Annotated[Sequence[Annotated[str, MaxLen(254)]], MaxLen(20)]
 
 _DOMAIN = r"[\w-]+(?:\.[\w-]+)+"
+_NAMED = re.compile(r"^[^<>@]*<([^<>]*)>\s*$")
 _ADDRESS = rf"[^\s@<>\"(),;:]+@{_DOMAIN}"
 
 
@@ -28,7 +29,11 @@ class Conditions:
 
     def checked(self) -> "Conditions":
         tidied = Conditions(
-            _valid(self.from_addresses, _ADDRESS, "an address like name@example.org"),
+            _valid(
+                [_NAMED.sub(r"\1", a) for a in self.from_addresses],
+                _ADDRESS,
+                "an address like name@example.org",
+            ),
             _valid([d.strip().lstrip("@") for d in self.from_domains], _DOMAIN, "a domain"),
             [one_line(words, 254) for words in self.subject_words if searchable(words)],
         )

@@ -65,6 +65,8 @@ class Checker:
         """Learn which folders there are, and the status of the chosen ones."""
         before = await self.last_survey()
         asked = [folder.wire for folder in choose(before.allowed)]
+        if not before.known and self._allowed.entries is None:
+            asked = [b"INBOX"]  # Every account has it, and a first call mostly wants it.
         listing, statuses = await self._server.survey(asked)
         listed = classify(self._account, listing)
         chosen = [folder.wire for folder in choose(self._allowed.among(listed))]

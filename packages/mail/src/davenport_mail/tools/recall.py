@@ -31,7 +31,7 @@ async def recall(
     from davenport_mail.recall import ranking
 
     if not query.strip():
-        raise InvalidInput("query is blank. To list mail, use mail_find.")
+        raise InvalidInput("query is blank. mail_find lists mail without one.")
     paging = paging.default(10)
     shown = paging.after[0] if paging.after else 0
     wanted = min(MOST, shown + paging.limit + 1)

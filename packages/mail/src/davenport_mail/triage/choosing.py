@@ -28,7 +28,7 @@ async def existing(mails: Accounts[Mailbox], ids: Sequence[str]) -> dict[Place, 
     if missing := [id for id in wanted if id not in known]:
         raise NotFound(
             f"Nothing was changed, because {counted(len(missing), 'id')} matched no message: "
-            f"{', '.join(id[:20] for id in missing[:IDS_NAMED])}. Use mail_find."
+            f"{', '.join(id[:20] for id in missing[:IDS_NAMED])}. See mail_find."
         )
     return found
 
