@@ -1,7 +1,7 @@
 """A Nextcloud Passwords vault that an assistant can use without seeing it."""
 
 from davenport_passwords import tools
-from davenport_passwords.declaration import provider
+from davenport_passwords.plugin import provider
 
 main = provider.main
 

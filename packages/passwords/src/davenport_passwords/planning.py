@@ -37,7 +37,8 @@ async def create(vault: Vault, kind: Kind, given: Fields, retag: Retag = _NO_RET
 async def update(vault: Vault, item: Stored, changes: Fields, retag: Retag = _NO_RETAG) -> Change:
     """Every field that is given counts as changed. Saying which are not would confirm a guess."""
     if not (changes or retag):
-        raise InvalidInput("Name at least one field to change.")
+        hint = " To empty one, name it in clear." if item.kind == "password" else ""
+        raise InvalidInput(f"Name at least one field to change.{hint}")
     _check_not_root(item)
     _check_not_empty(changes)
     _check_share(item, changes)

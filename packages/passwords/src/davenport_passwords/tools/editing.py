@@ -3,64 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from annotated_types import Ge, Le, MaxLen
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from davenport import Accounts, Asks, Change, Entry, InvalidInput, Spread
-from davenport_passwords import custom_fields, generator, planning, reversal
-from davenport_passwords.custom_fields import CustomField, check_length
-from davenport_passwords.declaration import provider
-from davenport_passwords.dictation import Dictated
+from davenport_passwords import planning, reversal
+from davenport_passwords.custom_fields import check_length
 from davenport_passwords.metadata import ROOT
+from davenport_passwords.plugin import provider
 from davenport_passwords.tagging import Retag
+from davenport_passwords.tools.arguments import NOTES_CHARACTERS, EntryFields, Line, TagNames
 from davenport_passwords.tools.locating import locate
 
 if TYPE_CHECKING:
     from davenport_passwords.vault import Vault
-
-NOTES_CHARACTERS = 4096
-
-Line = Annotated[str, MaxLen(2048)]
-TagNames = Annotated[Sequence[str], MaxLen(20)]
-
-
-@dataclass(frozen=True)
-class EntryFields:
-    password: Line | None = None
-    generate: bool = False
-    length: Annotated[int, Ge(8), Le(256)] | None = None
-    username: Line | None = None
-    url: Line | None = None
-    notes: str | None = None
-    folder: str | None = None
-    favorite: bool | None = None
-    hidden: bool | None = None
-    customFields: Sequence[CustomField] = ()
-
-    async def given(self, vault: Vault) -> dict[str, Any]:
-        """By the API's names."""
-        if self.generate and self.password:
-            raise InvalidInput("Give password or generate, not both.")
-        if self.length and not self.generate:
-            raise InvalidInput("length is that of a generated password, so it needs generate.")
-        check_length("notes", self.notes or "", NOTES_CHARACTERS)
-        length = self.length or generator.DEFAULT_LENGTH
-        password = self.password and Dictated(self.password)
-        fields = {
-            "password": generator.generate(length) if self.generate else password,
-            "username": self.username,
-            "url": self.url,
-            "notes": self.notes,
-            "customFields": custom_fields.serialize(self.customFields)
-            if self.customFields
-            else None,
-            "folder": self.folder and await vault.folder_id(self.folder),
-            "favorite": self.favorite,
-            "hidden": self.hidden,
-        }
-        return {name: value for name, value in fields.items() if value is not None}
 
 
 @provider.write("passwords_create", alone="create_password")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from annotated_types import Ge
 
 from davenport import Accounts, InvalidInput, Page, Paging, fold, topics
-from davenport_passwords.declaration import provider
 from davenport_passwords.metadata import Metadata, order
+from davenport_passwords.plugin import provider
 from davenport_passwords.results import Audit, Best, Listed, Passwords, Tags
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ async def list_passwords(
 async def search_passwords(vaults: Accounts[Vault], query: str, paging: Paging) -> Passwords:
     """Find vault entries by part of their label, username or URL: metadata only, never secrets."""
     if not (wanted := fold(query.strip())):
-        raise InvalidInput("query is blank. To see every entry, use passwords_list.")
+        raise InvalidInput("query is blank. passwords_list gives every entry.")
     found = await vaults.each(lambda vault: vault.search(query))
     return Passwords(_page(found, paging, lambda e: (not e.searched.startswith(wanted), *e.order)))
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from davenport import Accounts, Asks, Change, Paging
 from davenport_passwords import planning
-from davenport_passwords.declaration import provider
 from davenport_passwords.folders import Tree
 from davenport_passwords.metadata import Folder, order
+from davenport_passwords.plugin import provider
 from davenport_passwords.results import Folders, ListedFolder, OneFolder
-from davenport_passwords.tools.editing import Line
+from davenport_passwords.tools.arguments import Line, folder_fields
 from davenport_passwords.tools.locating import locate
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ async def create_folder(
     hidden: bool | None = None,
 ) -> Change:
     """Add a vault folder."""
-    given = await _given(vaults.one, parent, label=label, favorite=favorite, hidden=hidden)
+    given = await folder_fields(vaults.one, parent, label=label, favorite=favorite, hidden=hidden)
     return await planning.create(vaults.one, "folder", given)
 
 
@@ -60,7 +60,7 @@ async def update_folder(
 ) -> Change:
     """Rename or move a vault folder; parent "/" is the top."""
     vault, folder = await locate(vaults, "folder", id)
-    given = await _given(vault, parent, label=label, favorite=favorite, hidden=hidden)
+    given = await folder_fields(vault, parent, label=label, favorite=favorite, hidden=hidden)
     return await planning.update(vault, folder, given)
 
 
@@ -74,8 +74,3 @@ async def delete_folder(vaults: Accounts[Vault], id: str) -> Change:
 async def restore_folder(vaults: Accounts[Vault], id: str) -> Change:
     """Take a vault folder and its contents out of the trash."""
     return await planning.restore(*await locate(vaults, "folder", id))
-
-
-async def _given(vault: Vault, parent: str | None, **fields: Any) -> dict[str, Any]:
-    fields["parent"] = parent and await vault.folder_id(parent)
-    return {name: value for name, value in fields.items() if value is not None}

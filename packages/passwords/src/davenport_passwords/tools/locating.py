@@ -16,12 +16,10 @@ async def locate(
     vaults: Accounts[Vault], kind: Kind, name: str, details: str = "model+tag-ids"
 ) -> tuple[Vault, Stored]:
     """A folder may also be given by name or path, if it is clear which account is meant."""
+    by_name = kind == "folder" and not as_id(name)
+    item_id = await vaults.one.folder_id(name) if by_name else name
 
     async def fetch(vault: Vault) -> tuple[Vault, Stored]:
         return vault, await vault.get(kind, item_id, details)
 
-    if kind == "folder" and not as_id(name):
-        item_id = await vaults.one.folder_id(name)
-    else:
-        item_id = name
     return await vaults.find(fetch)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 from davenport import Accounts, Alternative, Disclosure, NotFound, Own, fold, topics
 from davenport_passwords import custom_fields
 from davenport_passwords.clipboard import SECONDS
-from davenport_passwords.declaration import provider
 from davenport_passwords.metadata import as_id, passwords_in
+from davenport_passwords.plugin import provider
 from davenport_passwords.results import Copied, Revealed, WholeEntry
 from davenport_passwords.stored import NOUN, Stored
 from davenport_passwords.tools.locating import locate
