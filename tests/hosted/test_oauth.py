@@ -68,9 +68,10 @@ async def test_authorization_needs_pkce_this_resource_and_the_exact_return_addre
         {"code_challenge": ""},
         {"code_challenge_method": "plain"},
     ):
-        assert answer_in(await browser.authorize(client, **wrong))["error"] == "invalid_request"
+        refused = await browser.authorize(client, **wrong)
+        assert (refused.status_code, refused.json()["error"]) == (400, "invalid_request")
     foreign = await browser.authorize(client, resource="https://other.example/mcp")
-    assert answer_in(foreign)["error"] == "invalid_target"
+    assert (foreign.status_code, foreign.json()["error"]) == (400, "invalid_target")
     for uri in (f"{CALLBACK}/", f"{CALLBACK}?a=1", CALLBACK.replace("example", "example:444")):
         assert (await browser.authorize(client, redirect_uri=uri)).status_code == 400
     assert (await browser.get("/consent?request=AAAA")).status_code == 400

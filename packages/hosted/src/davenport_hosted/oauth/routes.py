@@ -1,8 +1,13 @@
 """The OAuth endpoints and metadata, and the gate before /mcp."""
 
+from functools import partial
+from urllib.parse import parse_qsl, urlsplit
+
+from mcp.server.auth.handlers.authorize import AuthorizationHandler
 from mcp.server.auth.handlers.metadata import MetadataHandler
 from mcp.server.auth.middleware.bearer_auth import BearerAuthBackend, RequireAuthMiddleware
 from mcp.server.auth.routes import (
+    AUTHORIZATION_PATH,
     REGISTRATION_PATH,
     build_metadata,
     build_resource_metadata_url,
@@ -15,8 +20,8 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from pydantic import AnyHttpUrl
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, request_response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from davenport_hosted.deployment import Deployment
@@ -48,6 +53,8 @@ def oauth_routes(deployment: Deployment, authority: Authority) -> list[Route]:
     revocation = RevocationOptions(enabled=True)
     known, *endpoints = create_auth_routes(authority, issuer, None, registration, revocation)
     for route in endpoints:
+        if route.path == AUTHORIZATION_PATH:
+            route.app = request_response(partial(_authorize, AuthorizationHandler(authority)))
         route.app = RequestBodyLimitMiddleware(route.app, _BODY_BYTES)
         if route.path == REGISTRATION_PATH:
             route.app = _rationed(route.app, Allowance(REGISTRATIONS, seconds_each=10))
@@ -61,6 +68,18 @@ def oauth_routes(deployment: Deployment, authority: Authority) -> list[Route]:
     )
     at_the_root = Route("/.well-known/oauth-protected-resource", resource.app)
     return [known, *endpoints, resource, at_the_root]
+
+
+async def _authorize(handler: AuthorizationHandler, request: Request) -> Response:
+    """Anyone can register an address, so sending errors there would be an open redirect.
+
+    See RFC 9700, 4.11.2.
+    """
+    response = await handler.handle(request)
+    answer = dict(parse_qsl(urlsplit(response.headers.get("location", "")).query))
+    if "error" not in answer:
+        return response
+    return JSONResponse({name: answer.get(name) for name in ("error", "error_description")}, 400)
 
 
 def _rationed(app: ASGIApp, allowance: Allowance) -> ASGIApp:
