@@ -267,6 +267,7 @@ def test_a_pasted_card_gets_what_servers_require(text):
         (card("A B", "KIND:group").decode(), "group"),
         (card("A B", version="5.0").decode(), "VERSION"),
     ],
+    ids=["prose", "unfinished", "two cards", "stray line", "group", "version"],
 )
 def test_a_pasted_card_that_is_wrong_is_refused_with_the_cause(text, cause):
     with pytest.raises(InvalidInput, match=cause):
