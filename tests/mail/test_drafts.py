@@ -301,3 +301,19 @@ async def test_a_forward_keeps_plain_parts_that_stand_beside_html(dovecot):
     async with session(dovecot) as davenport:
         await davenport.call("mail_draft", forward=await id_of(davenport, "Mixed"))
     assert text_of(the_draft(dovecot), "html").endswith("<b>Above</b>\n<div>Below</div>")
+
+
+@pytest.mark.parametrize(
+    "forwarded",
+    [
+        "---------- Forwarded message ---------\nFrom: Ann <ann@example.org>\n\nThe plan",
+        "-------- Weitergeleitete Nachricht --------\nBetreff: Plan\n\nThe plan",
+        "> Begin forwarded message:\n>\n> From: Ann <ann@example.org>\n>\n> The plan",
+    ],
+)
+async def test_new_words_keep_what_another_programs_draft_forwards(dovecot, forwarded):
+    dovecot.client.add(letter("Fwd: Plan", f"Old words\n\n{forwarded}"), "Drafts", ["\\Draft"])
+    async with session(dovecot) as davenport:
+        id = await id_of(davenport, "Fwd: Plan")
+        await davenport.confirm("mail_draft", id=id, body="See the forwarded message:")
+    assert text_of(the_draft(dovecot)) == f"See the forwarded message:\n\n{forwarded}"

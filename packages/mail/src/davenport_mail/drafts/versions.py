@@ -21,6 +21,7 @@ from davenport_mail.drafts.request import Request
 from davenport_mail.mime import Address, Layout, Message, body_text, parse_message, replies, writing
 from davenport_mail.mime.addresses import parse_addresses
 from davenport_mail.mime.body import as_markup, body_html
+from davenport_mail.mime.quotes import forwarded_part
 from davenport_mail.mime.writing import Entity
 
 
@@ -156,14 +157,20 @@ def _rewritten(request: Request, old: Message) -> Entity:
     """New words above the old quote, unless they bring one of their own."""
     plain = Layout(body=old.layout.plain or old.layout.body)
     history = replies.history_of(body_text(plain, old.sections, links=True).text)
-    is_history = old.headers.references or history.startswith(replies.FORWARD_MARK)
+    is_forward = history.startswith(replies.FORWARD_MARK) or history == forwarded_part(history)
+    is_history = is_forward or old.headers.references
     keep = is_history and "body" not in request.clear and not replies.history_of(request.body)
-    kept = History(history, _forwarded_markup(old)) if keep else NO_HISTORY
-    return text_payload(request.body, request.html, kept)
+    markup = _markup_from(history, old) if is_forward else ""
+    return text_payload(
+        request.body, request.html, History(history, markup) if keep else NO_HISTORY
+    )
 
 
-def _forwarded_markup(draft: Message) -> str:
-    _, mark, below = body_html(draft.layout, draft.sections).partition(replies.FORWARD_MARK)
+def _markup_from(history: str, draft: Message) -> str:
+    """The draft's HTML from where the history starts, if it has any."""
+    if not (start := history.partition("\n")[0].strip("> ")):
+        return ""
+    _, mark, below = body_html(draft.layout, draft.sections).partition(start)
     return mark and visible_html(f"<div>{mark}{below}")
 
 

@@ -64,10 +64,6 @@ class Fetched:
         return flag_set(flag for flag in self.items.get(b"FLAGS") or () if type(flag) is bytes)
 
     @property
-    def keywords(self) -> list[str]:
-        return keywords(self.flags)
-
-    @property
     def received(self) -> datetime:
         try:
             moment = parsedate_to_datetime(self.items[b"INTERNALDATE"].decode())

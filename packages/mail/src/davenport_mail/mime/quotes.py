@@ -50,6 +50,7 @@ _DATE = _pattern(r"\b(?:19|20)\d\d(?!\d)|\d[./-]\d\d?[./-]\d|\d:\d\d")
 _ORIGINAL_RULE = _pattern(rf"[-_ ]{{2,}}+(?:{_ORIGINAL})[-_ ]*$")
 _RULE = _pattern(r"\s*[-_=—]{5,}\s*$")
 _FORWARD_MARK = _pattern(rf"[-_ ]{{2,}}+.{{0,12}}(?:{_FORWARDED})|.{{0,20}}(?:{_FORWARDED})\s?:$")
+_FIELD_NAME = _pattern(r"\*?[\w-]{1,20}\s?[:：]")
 _FORWARD_SUBJECT = _pattern(
     r"\s*(?:\[[^\]]*+\]\s*)*\[?(?:fwd?|wg|tr|rv|enc|i|doorst|vb|vl|pd|ilt|пересл|转发|轉寄|転送|전달)"
     r"\s?[:：]|.*\(fwd\)$"
@@ -88,11 +89,25 @@ def _is_own(line: str) -> bool:
     return bool(line.strip()) and not _is_quoted(line)
 
 
+def forwarded_part(text: str) -> str:
+    """From the line on which any program announces a forward, with a header field below it."""
+    lines = text.split("\n")
+    filled = [(at, bare) for at, line in enumerate(lines) if (bare := line.strip("> "))]
+    for (at, line), (_, below) in pairwise(filled):
+        if _announces_forward(line) and _FIELD_NAME.match(below):
+            return "\n".join(lines[at:])
+    return ""
+
+
+def _announces_forward(line: str) -> bool:
+    return len(line) < _MAX_LINE and _FORWARD_MARK.match(line) is not None
+
+
 def _forwards(lines: list[str], own: list[str]) -> bool:
     """Whether the writer announces a forward. Apple Mail does so on the quote's first line."""
     quote = next((line for line in lines[len(own) :] if line.strip("> ")), "")
     candidates = (line.strip("> ") for line in (*filter(_is_own, own), quote))
-    return any(len(line) < _MAX_LINE and _FORWARD_MARK.match(line) for line in candidates)
+    return any(map(_announces_forward, candidates))
 
 
 def _unmarked_history(lines: list[str]) -> int:

@@ -7,7 +7,7 @@ from email.utils import format_datetime
 
 from davenport_mail.mime.addresses import Address
 from davenport_mail.mime.headers import Headers
-from davenport_mail.mime.quotes import fold_quotes
+from davenport_mail.mime.quotes import fold_quotes, forwarded_part
 
 FORWARD_MARK = "---------- Forwarded message ----------"
 
@@ -88,4 +88,4 @@ def history_of(text: str) -> str:
     lines = whole.split("\n")
     start = next((n for n, line in enumerate(own) if line != lines[n]), len(own))
     end = len(lines) - (len(own) - start)
-    return "\n".join(lines[start:end]).strip("\n")
+    return "\n".join(lines[start:end]).strip("\n") or forwarded_part(text)

@@ -75,7 +75,7 @@ def encode_text(text: str) -> str:
 
 
 def encode_addresses(addresses: Iterable[Address]) -> str:
-    """The addresses themselves have passed `checked_address`."""
+    """The addresses themselves have passed `drafts.composing.usable`."""
     return ",\r\n ".join(map(_encode_address, addresses))
 
 

@@ -22,7 +22,7 @@ from davenport_mail.rules.rule import Position
 from davenport_mail.triage import marking
 from davenport_mail.triage.steps import Append
 
-_WANTED = (items.FLAGS, items.INTERNALDATE, items.SIZE, items.header_fields(HEADER_FIELDS))
+_WANTED = (items.FLAGS, items.INTERNALDATE, items.header_fields(HEADER_FIELDS))
 
 
 @dataclass(frozen=True)
