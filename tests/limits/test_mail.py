@@ -92,3 +92,12 @@ async def test_a_header_cannot_ask_for_thousands_of_guessed_charsets(dovecot, mo
         read = await d.plain("mail_read", ids=[(await ids_by_subject(d))["odd"]])
     assert read["messages"][0]["body"] == "Hello."
     assert MAX_GUESSES <= len(guessed) <= 5 * MAX_GUESSES
+
+
+async def test_a_body_of_many_costly_parts_is_cut_when_its_time_is_up(dovecot, monkeypatch):
+    monkeypatch.setattr("davenport_mail.mime.body.BODY_SECONDS", 0)
+    parts = [b"Content-Type: text/html\r\n\r\n<p>Part %d" % n for n in range(40)]
+    dovecot.seed([multipart("slow", parts)])
+    async with connect(dovecot.env) as d:
+        [read] = (await d.plain("mail_read", ids=[(await ids_by_subject(d))["slow"]]))["messages"]
+    assert (read["body"], read["truncated"]) == ("Part 0", True)
