@@ -149,7 +149,7 @@ async def test_flags_and_deletions_made_just_before_the_call_are_seen(imap_accou
     (message,) = found["messages"]
     assert (message["subject"], message["unread"], message["flagged"]) == ("Kept", False, True)
     assert found["not_found"] == [ids["Gone"], "nonsense"]
-    assert error.code == "not_found"
+    assert (error.code, "Warnings" in error.text) == ("not_found", False)
 
 
 async def test_a_folder_outside_the_allow_list_cannot_be_read_by_id(dovecot):
