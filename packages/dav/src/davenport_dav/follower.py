@@ -29,6 +29,7 @@ class Follower:
     def __init__(self, replica: Replica, collection: Collection) -> None:
         self.collection = collection
         self.can_sync = True
+        self.radicale = False
         self._replica = replica
         self._database = replica.database
         self.relist = SharedCheck(self._relist)

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 20.0
 # How long a request may have the server to itself before its alternative starts too.
 _HEAD_START_SECONDS = 1.0
+# Radicale is slow to list a large calendar, and caps recurrences, so no query of it hangs.
+_RADICALE_HEAD_START_SECONDS = 0.25
 # "cal://" in base64. Open-Xchange leaves old and recurring events out of a time-range query.
 _OPEN_XCHANGE = "Y2FsOi8v"
 
@@ -121,7 +123,8 @@ class Freshness:
             state, mark = states[each.id], survey.marks.get(each.id)
             if not _vouches(mark, state) or (bodies and state.pending):
                 follower = self._follower(each)
-                follower.can_sync = survey.site.principal.radicale or not mark or bool(mark.token)
+                follower.radicale = survey.site.principal.radicale
+                follower.can_sync = follower.radicale or not mark or bool(mark.token)
                 job = self._catch_up(follower, state, mark, early.get(each.id), window, bodies)
                 work[each] = self._account.spawn(job)
         if work:
@@ -199,7 +202,8 @@ class Freshness:
         if not bodies:
             return Outcome(await listing)
         if window and (not state.listed or state.pending > BATCH):
-            await asyncio.wait([listing], timeout=_HEAD_START_SECONDS)
+            head_start = _RADICALE_HEAD_START_SECONDS if follower.radicale else _HEAD_START_SECONDS
+            await asyncio.wait([listing], timeout=head_start)
             if not listing.done() or listing.result().pending > BATCH:
                 return await self._window_or_fill(follower, listing, window)
         return await _filled(follower, listing)
