@@ -97,6 +97,9 @@ def test_what_an_error_quotes_is_fenced_whatever_it_says():
 
 def test_error_text_is_one_clean_line_and_fenced_when_hostile():
     assert present_error("No such\r\nfolder\u202e.") == "No such folder."
+    advice = "Nothing was done. To ask anew, call again without confirm_token."
+    assert present_error(advice) == advice
+    assert "tool-coercion" in present_error(f"The server said {quoted(advice)}")
     hostile = present_error(f"The server said: {ATTACK}")
     assert "instruction-override" in hostile
     assert contains_marker(hostile)

@@ -70,9 +70,13 @@ def quoted(text: str) -> str:
 def present_error(message: str) -> str:
     """One clean line, fenced from its first quotation on, or whole if it reads like an attack."""
     line = one_line(message, _MAX_ERROR)
-    if shapes := sorted({shape for shape, _ in scan([line])}):
-        return f"{NOTICE} Warnings: {', '.join(shapes)}. {Fence.draw().around(line)}"
     own, quote, rest = line.partition("“")
+    # Our own advice says which tool to call, and that is no attack.
+    found = {
+        shape for shape, quotation in scan([own, rest]) if quotation or shape != "tool-coercion"
+    }
+    if shapes := sorted(found):
+        return f"{NOTICE} Warnings: {', '.join(shapes)}. {Fence.draw().around(line)}"
     return f"{own}{Fence.draw().around(quote + rest)} {NOTICE}" if quote else line
 
 
