@@ -13,6 +13,11 @@ class Wire(Proxy):
         self._first_asked = self._last_answered = None
 
     @property
+    def round_trips(self):
+        """Only those that were answered: a request left to the background delays no call."""
+        return self._answered - self._start
+
+    @property
     def waited(self):
         """From the first request to the arrival of the last answer, in seconds."""
         if self._first_asked is None or self._last_answered is None:
