@@ -16,7 +16,9 @@ def chart(results):
     bottom = _TOP + _ROW * len(rows)
     shapes = [
         f'<rect width="{_WIDTH}" height="{bottom + 30}" fill="#fff"/>',
-        _text(12, 24, "Milliseconds for one call, at 40 ms a round trip", weight="bold"),
+        _text(
+            12, 24, "Milliseconds for one call, at 40 ms a round trip (log scale)", weight="bold"
+        ),
         *(_dot(_LEFT, 44, _OURS), _text(_LEFT + 10, 48, "Davenport")),
         *(_square(_LEFT + 110, 44), _text(_LEFT + 120, 48, "fastest correct peer")),
     ]
