@@ -154,14 +154,12 @@ class Append(_InFolder):
 
     data: bytes = field(repr=False)
     flags: Sequence[str] = (items.DRAFT, items.SEEN)
-    _trace: tracing.Trace | None = None
 
     @property
     def record(self) -> Json:
         return {"kind": "append"}
 
     async def apply(self, writer: MailWriter) -> Done:
-        self._trace = await tracing.before_append(writer.mail, self.data, self.folder)
         place = await writer.server.append(self.folder, self.data, self.flags)
         with _after_writing():
             if done := _arrived([place]) if place else await self.look_up(writer):
@@ -169,7 +167,7 @@ class Append(_InFolder):
         raise OutcomeUnknown("The mail server took the message, but does not show it yet.")
 
     async def look_up(self, writer: MailWriter) -> Done | None:
-        arrived = await self._trace.follow(writer.mail) if self._trace else []
+        arrived = await tracing.of_new(self.data, self.folder).follow(writer.mail)
         return _arrived(arrived) if arrived else None
 
 

@@ -21,13 +21,14 @@ _TELLING = (items.FLAGS, items.header_fields(["Message-ID", "Date", "From", "Sub
 class Trace:
     target: Folder
     first_uid: int
-    """The target's UIDNEXT before the write."""
+    """No message that the write put there has a lower one."""
     marks: Sequence[object]
 
     async def follow(self, mail: Mailbox) -> list[Place]:
         since = Search([Atom(f"UID {self.first_uid}:*")])
         (visited,) = await mail.server.visit([Visit(self.target.wire, [since])])
-        new = [Place(self.target, uid) for uid in sorted(visited.found) if uid >= self.first_uid]
+        target = replace(self.target, uidvalidity=visited.status.uidvalidity)
+        new = [Place(target, uid) for uid in sorted(visited.found) if uid >= self.first_uid]
         sought, arrived = Counter(self.marks), []
         for place, message in (await mail.fetch(dict.fromkeys(new, _TELLING))).items():
             if sought[mark := _mark(message.header)] > 0:
@@ -42,18 +43,15 @@ async def before_move(mail: Mailbox, places: Sequence[Place], target: Folder) ->
     if len(fetched) < len(places):
         raise gone()
     marks = await asyncio.to_thread(lambda: [_mark(found.header) for found in fetched.values()])
-    return await _trace(mail, target, marks)
-
-
-async def before_append(mail: Mailbox, data: bytes, target: Folder) -> Trace:
-    return await _trace(mail, target, [_mark(data.partition(b"\r\n\r\n")[0])])
-
-
-async def _trace(mail: Mailbox, target: Folder, marks: Sequence[object]) -> Trace:
     status = (await mail.server.statuses([target.wire])).get(target.wire)
     if not status:
         raise NotFound("The folder to put it in is no longer there. See mail_list_folders.")
-    return Trace(replace(target, uidvalidity=status.uidvalidity), status.uidnext or 1, marks)
+    return Trace(target, status.uidnext or 1, marks)
+
+
+def of_new(data: bytes, target: Folder) -> Trace:
+    """Its Message-ID is its own, so nothing that was in the folder before can pass for it."""
+    return Trace(target, 1, [_mark(data.partition(b"\r\n\r\n")[0])])
 
 
 def _mark(header: bytes | None) -> object:
