@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import ssl
 import threading
@@ -135,7 +136,15 @@ def terminal(domain):
 
     def start(*arguments):
         arguments = _with_nameserver(arguments, domain)
-        child = Terminal(command(), arguments, timeout=90, encoding="utf-8", dimensions=(40, 120))
+        child = Terminal(
+            command(),
+            arguments,
+            timeout=90,
+            encoding="utf-8",
+            dimensions=(40, 120),
+            # A test run that a shell started in the background would pass on an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         return stack.enter_context(child)
 
     with ExitStack() as stack:

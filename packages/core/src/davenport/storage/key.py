@@ -56,18 +56,18 @@ _WHERE = {
 }
 
 
-@on_disk("Davenport's key")
 def load_key(home: Home, given: str | None, *, keyring: bool = True) -> Key:
     """The home's key. Only the very first use makes one; a key that is out of reach is an error."""
     from filelock import FileLock
 
     note = _note(home)
-    if not note.exists():
-        with FileLock(private_folder(home.locks) / "key"):
-            if not note.exists():
-                write_private(note, json.dumps(_create(home, given, keyring)).encode())
-    record = _record(home)
-    text = given or _stored(home, record)
+    with on_disk(f"Davenport's key in {home.config}"):
+        if not note.exists():
+            with FileLock(private_folder(home.locks) / "key"):
+                if not note.exists():
+                    write_private(note, json.dumps(_create(home, given, keyring)).encode())
+        record = _record(home)
+        text = given or _stored(home, record)
     if text and hmac.compare_digest(Key.from_text(text).sign("check"), record["check"]):
         return Key.from_text(text)
     problem = (
