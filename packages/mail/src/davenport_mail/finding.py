@@ -36,6 +36,8 @@ FEW = 500
 """So many are loaded without asking the server which of them matter."""
 FEW_FOR_WORDS = 50_000
 """The same where words are sought, since no server matches them quite as the mirror does."""
+FEW_FOR_A_PAGE = 5_000
+"""The most that someone who waits for one page of hits is kept waiting for."""
 QUICK_SECONDS = 10
 SECONDS = 30
 HUGE = 20_000
@@ -129,7 +131,8 @@ class _Finder:
     async def complete(self) -> Finding:
         self._candidates = await self._mail.mirror.read(self._missing)
         words, whole = bool(self._criteria.words), True
-        if self._left <= (FEW_FOR_WORDS if words else FEW):
+        few = FEW_FOR_WORDS if words else FEW
+        if self._left <= (min(few, FEW_FOR_A_PAGE) if self._limit else few):
             await self._load_all_if_quick(QUICK_SECONDS if self._limit else 2 * QUICK_SECONDS)
         if guessed := words and self._left > 0:
             report_gap(
