@@ -173,7 +173,7 @@ async def test_reading_uses_no_extension_that_was_not_offered_and_changes_nothin
         await d.call("mail_find", text="words")
         await d.call("mail_list_folders")
     sent = dovecot_poor.commands()
-    harmless = r"(LIST|STATUS|EXAMINE|UID FETCH|UID SEARCH|LOGOUT|CAPABILITY)\b"
+    harmless = r"(LIST|STATUS|NOOP|EXAMINE|UID FETCH|UID SEARCH|LOGOUT|CAPABILITY)\b"
     assert [line for line in sent if not re.match(harmless, line)] == []
     assert not re.search(r"RETURN|MODSEQ|CHANGEDSINCE|CONDSTORE|BODY\[", "\n".join(sent))
 

@@ -152,6 +152,39 @@ async def test_flags_and_deletions_made_just_before_the_call_are_seen(imap_accou
     assert (error.code, "Warnings" in error.text) == ("not_found", False)
 
 
+async def test_a_second_read_uses_the_open_folder(dovecot, no_fill):
+    dovecot.client.add(letter("One"))
+    with dovecot.proxied(latency=0.02) as proxy:
+        async with connect(proxy.env) as davenport:
+            await read(davenport, id := await id_of(davenport, "One"))
+            opened = dovecot.commands().count('EXAMINE "INBOX"')
+            proxy.reset()
+            await read(davenport, id)
+            assert proxy.round_trips == 1
+    assert dovecot.commands().count('EXAMINE "INBOX"') == opened
+
+
+@pytest.mark.parametrize("loss", ["expunged", "renamed", "replaced"])
+async def test_what_happens_between_two_reads_is_seen(imap_account, no_fill, loss):
+    client = imap_account.client
+    uid = client.add(letter("One"), "Project")
+    async with connect(imap_account.env) as davenport:
+        id = await id_of(davenport, "One")
+        assert (await read(davenport, id))["unread"]
+        client.select_folder("Project")
+        client.add_flags([uid], ["\\Seen"])
+        assert not (await read(davenport, id))["unread"]
+        if loss == "expunged":
+            client.delete_messages([uid])
+            client.expunge()
+        else:
+            client.select_folder("INBOX")
+            client.rename_folder("Project", "Private")
+        if loss == "replaced":
+            client.add(letter("Another"), "Project")
+        assert (await davenport.error("mail_read", ids=[id])).code == "not_found"
+
+
 async def test_a_folder_outside_the_allow_list_cannot_be_read_by_id(dovecot):
     dovecot.client.add(letter("Private"), "Archive")
     async with connect(dovecot.env) as davenport:

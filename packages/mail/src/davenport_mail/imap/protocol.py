@@ -35,8 +35,8 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(asyncio.get_running_loop())
         self.has_selected = False
-        self.lingers: tuple[bytes, Reply] | None = None
-        """The folder that a lingering visit opened, until anything else is opened."""
+        self.examined: tuple[bytes, Reply] | None = None
+        """The folder that is open for reading, and the reply that opened it."""
         self._framer = Framer()
         self._pending: dict[bytes, _Pending] = {}
         self._greeting: Response | None = None

@@ -57,8 +57,7 @@ class Reader:
             raise Unreachable(
                 f"The mail server did not list its folders: {quoted(replies[-1].text)}"
             )
-        listed = (_listed(response) for reply in replies for response in reply.of(b"LIST"))
-        return [folder for folder in listed if folder], _statuses(replies)
+        return _listing(replies), _statuses(replies)
 
     async def statuses(self, folders: Sequence[bytes]) -> dict[bytes, Status]:
         return _statuses(await self._run(lambda c: [*_leave_folder(c), *_ask_status(c, folders)]))
@@ -75,7 +74,7 @@ class Reader:
             match response.parse():
                 case [_, _, [[bytes(prefix), bytes(delimiter), *_], *_], *_]:
                     return prefix, delimiter.decode("latin-1")
-        inbox = next(filter(None, map(_listed, replies[0].of(b"LIST"))), None)
+        inbox = next(iter(_listing(replies)), None)
         return b"", inbox.delimiter if inbox else ""
 
     async def visit(self, visits: Sequence[Visit]) -> list[Visited]:
@@ -96,19 +95,16 @@ class Reader:
 
     async def _visit(self, visits: Sequence[Visit]) -> list[Visited]:
         async def ask(connection: Protocol) -> tuple[list[Reply], list[Visited]]:
+            if len(visits) == 1 and (again := await _revisit(connection, *visits)):
+                return [], [again]
             offered = connection.capabilities
             tracked = [Atom("(CONDSTORE)")] * ("CONDSTORE" in offered and "QRESYNC" not in offered)
-            each = [
-                [command("EXAMINE", visit.folder, *tracked)]
-                + [asked for question in visit.questions for asked in question.commands(offered)]
-                for visit in visits
-            ]
-            opened = _still_open(connection, visits[0])
-            replies = opened + await connection.run(list(chain(*each))[len(opened) :])
+            each = [[command("EXAMINE", v.folder, *tracked), *v.commands(offered)] for v in visits]
+            replies = await connection.run(list(chain(*each)))
             rest = iter(replies)
             answers = [Visited(next(rest), list(islice(rest, len(own) - 1))) for own in each]
             connection.has_selected = True
-            connection.lingers = visits[-1].linger and (visits[-1].folder, answers[-1].opening)
+            connection.examined = visits[-1].folder, answers[-1].opening
             return replies, answers
 
         return await self._retrying(ask) if visits else []
@@ -138,19 +134,29 @@ class Reader:
         raise Unreachable("The mail server is limiting this account's requests. Try again later.")
 
 
-def _still_open(connection: Protocol, visit: Visit) -> list[Reply]:
-    """The reply that opened the visit's folder earlier, if that will do."""
-    if not (visit.linger and connection.lingers):
-        return []
-    folder, opening = connection.lingers
-    return [opening] if folder == visit.folder and visit.linger(Visited(opening, ()).status) else []
+async def _revisit(connection: Protocol, visit: Visit) -> Visited | None:
+    """Ask in the folder that is still open, since opening a large one costs more than a read.
+
+    None if it must be opened after all: it lost its name or any mail, or the server refused.
+    """
+    # Only with QRESYNC must a server report each change in an open folder, and by UID.
+    if not (connection.examined and (visit.bulk or "QRESYNC" in connection.capabilities)):
+        return None
+    folder, opening = connection.examined
+    if folder != visit.folder or not visit.within(Visited(opening, ()).status):
+        return None
+    checks = [command("NOOP"), command("LIST", "", folder)]
+    replies = await connection.run([*checks, *visit.commands(connection.capabilities)])
+    visited = Visited(opening, replies)
+    named = any(listed.wire == folder for listed in _listing(replies))
+    return visited if named and all(r.ok for r in replies) and not visited.vanished else None
 
 
 def _leave_folder(connection: Protocol) -> list[Command]:
     """The STATUS of an open folder may be as old as the last command in it (RFC 9051, 6.3.11)."""
     if not connection.has_selected:
         return []
-    connection.has_selected, connection.lingers = False, None
+    connection.has_selected, connection.examined = False, None
     if "UNSELECT" in connection.capabilities:
         return [command("UNSELECT")]
     # Failing to open one leaves none open (RFC 3691, 1), and unlike CLOSE it never expunges.
@@ -173,6 +179,11 @@ def _statuses(replies: Sequence[Reply]) -> dict[bytes, Status]:
                 keys = (b"UIDVALIDITY", b"UIDNEXT", b"MESSAGES", b"HIGHESTMODSEQ", b"UNSEEN")
                 statuses[_name(name)] = Status(*(values.get(key, 0) for key in keys))
     return statuses
+
+
+def _listing(replies: Sequence[Reply]) -> list[Listed]:
+    listed = (_listed(response) for reply in replies for response in reply.of(b"LIST"))
+    return [folder for folder in listed if folder]
 
 
 def _listed(response: Response) -> Listed | None:

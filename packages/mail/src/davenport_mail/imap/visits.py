@@ -1,7 +1,7 @@
 """A visit opens a folder and asks about its messages. This is what it can ask, and learn."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -72,12 +72,20 @@ class Status:
 class Visit:
     folder: bytes
     questions: Sequence[Fetch | Search | Flags]
-    linger: Callable[[Status], bool] | None = None
-    """For bulk loading, since opening a large folder can cost more than a batch from it.
+    uidvalidity: int = 0
+    """Of the UIDs, where the visit only fetches. A folder that is still open will then do."""
+    bulk: bool = False
+    """Flags and expunges may be as old as the opening of the folder."""
 
-    If an earlier lingering visit left the folder open, and this accepts its status from then, it
-    is not opened again. Flags and expunges may then be as old as that visit.
-    """
+    def commands(self, capabilities: set[str]) -> list[Command]:
+        return [asked for question in self.questions for asked in question.commands(capabilities)]
+
+    def within(self, status: Status) -> bool:
+        """Whether it asks only for messages that the folder already had at that status."""
+        return 0 < self.uidvalidity == status.uidvalidity and all(
+            isinstance(question, Fetch) and max(question.uids) < status.uidnext
+            for question in self.questions
+        )
 
 
 @dataclass(frozen=True)

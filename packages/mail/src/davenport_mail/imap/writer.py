@@ -124,7 +124,7 @@ async def _send(connection: Protocol, *commands: Command) -> list[Reply]:
 
 
 def _select(connection: Protocol, folder: Folder) -> Command:
-    connection.has_selected, connection.lingers = True, None
+    connection.has_selected, connection.examined = True, None
     return command("SELECT", folder.wire)
 
 

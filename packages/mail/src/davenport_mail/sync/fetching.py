@@ -3,13 +3,12 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from davenport_mail.folders import Folder
 from davenport_mail.ids import Place
 from davenport_mail.imap.items import Fetched, Item
 from davenport_mail.imap.reader import Reader
-from davenport_mail.imap.visits import Fetch, Status, Visit, Visited
+from davenport_mail.imap.visits import Fetch, Visit, Visited
 
 PARSED_IN_PLACE = 25
 """Messages. More are parsed in a thread."""
@@ -17,9 +16,9 @@ PARSED_IN_PLACE = 25
 Wanted = Mapping[Place, Sequence[Item]]
 
 
-async def fetch(server: Reader, wanted: Wanted, *, linger: bool = False) -> dict[Place, Fetched]:
+async def fetch(server: Reader, wanted: Wanted, *, bulk: bool = False) -> dict[Place, Fetched]:
     """A message that is gone is absent, and so is any whose folder has a new UIDVALIDITY."""
-    fetched, refused = await _fetch(server, wanted, linger=linger)
+    fetched, refused = await _fetch(server, wanted, bulk=bulk)
     # One message that the server cannot read ends the whole command.
     again = {p: items for p, items in wanted.items() if p.folder in refused and p not in fetched}
     if len(again) > 1:
@@ -28,7 +27,7 @@ async def fetch(server: Reader, wanted: Wanted, *, linger: bool = False) -> dict
 
 
 async def _fetch(
-    server: Reader, wanted: Wanted, *, singly: bool = False, linger: bool = False
+    server: Reader, wanted: Wanted, *, singly: bool = False, bulk: bool = False
 ) -> tuple[dict[Place, Fetched], set[Folder]]:
     groups: dict[Folder, dict[tuple[int, tuple[Item, ...]], list[int]]]
     groups = defaultdict(lambda: defaultdict(list))
@@ -38,7 +37,8 @@ async def _fetch(
         Visit(
             folder.wire,
             [Fetch(uids, items) for (_, items), uids in alike.items()],
-            partial(_knew, folder, max(map(max, alike.values()))) if linger else None,
+            folder.uidvalidity,
+            bulk,
         )
         for folder, alike in groups.items()
     ]
@@ -58,7 +58,3 @@ async def _fetch(
 
     fetched = parse() if len(wanted) <= PARSED_IN_PLACE else await asyncio.to_thread(parse)
     return fetched, {folder for folder, visited in answers.items() if not visited.ok}
-
-
-def _knew(folder: Folder, uid: int, status: Status) -> bool:
-    return status.uidvalidity == folder.uidvalidity and uid < status.uidnext

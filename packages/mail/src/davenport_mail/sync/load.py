@@ -57,7 +57,7 @@ class Loader:
     async def _load_headers(self, places: Sequence[Place]) -> int:
         wanted = _DESCRIPTION + (items.GMAIL_ID,) * (GMAIL in self.server.capabilities)
         try:
-            fetched = await fetch(self.server, dict.fromkeys(places, wanted), linger=True)
+            fetched = await fetch(self.server, dict.fromkeys(places, wanted), bulk=True)
         except (
             TooLarge
         ):  # Senders decide how large headers are. Those at fault cost only themselves.
@@ -94,7 +94,7 @@ class Loader:
             for message in portion
             if not message.layout.raw and (parts := message.layout.texts)
         }
-        fetched = await fetch(self.server, wanted, linger=True)
+        fetched = await fetch(self.server, wanted, bulk=True)
         sections: dict[Place, Mapping[str, bytes]] = {p: f.sections for p, f in fetched.items()}
         self.downloaded += sum(len(data) for parts in sections.values() for data in parts.values())
         for message in portion:
