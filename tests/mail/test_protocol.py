@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import socket
+import ssl
 import sys
 from base64 import b64encode
 from contextlib import asynccontextmanager
 
 import pytest
+import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 from imapclient import imap_utf7
@@ -125,6 +127,27 @@ async def test_tls_is_verified(dovecot, mode):
         assert "not trusted" in (await d.error("mail_list_folders")).text
     async with connect(env) as d:
         assert (await d.call("mail_list_folders"))["count"] == 6
+
+
+async def test_imap_does_not_announce_itself_as_http_after_a_dav_call(dovecot, radicale, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(HOST).configure_cert(tls)
+    authority.cert_pem.write_to_path(ca_file := tmp_path / "ca.pem")
+    tls.set_alpn_protocols(["http/1.1"])
+    announced = []
+
+    def note(_, writer):
+        announced.append(writer.get_extra_info("ssl_object").selected_alpn_protocol())
+        writer.close()
+
+    async with await asyncio.start_server(note, HOST, ssl=tls) as server:
+        port = server.sockets[0].getsockname()[1]
+        secured = {"IMAP_TLS": "implicit", "DAVENPORT_CA_FILE": str(ca_file)}
+        dav = radicale.env | {"CARDDAV_URL": f"https://{HOST}:{port}/"}
+        async with connect(dovecot.env_at(port) | secured | dav) as d:
+            await d.error("contacts_list")
+            await d.error("mail_list_folders")
+    assert (announced[0], announced[-1]) == ("http/1.1", None)
 
 
 async def test_starttls_comes_before_the_password_or_nothing_does(dovecot, pymap):

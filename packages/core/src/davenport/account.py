@@ -7,7 +7,7 @@ import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from zoneinfo import ZoneInfo
 
@@ -90,6 +90,7 @@ class Account(Generic[S]):
         return (await self._workspace.key()).sign("fingerprint", secret)
 
     def tls_context(self, *, verify: bool = True) -> ssl.SSLContext:
+        """For any protocol but HTTP."""
         from davenport.net.tls import tls_context
 
         return tls_context(self._workspace.config.general.ca_file, verify)
@@ -104,8 +105,10 @@ class Account(Generic[S]):
     ) -> Http:
         """A client that signs in as this account, at the origin of `url` and nowhere else."""
         from davenport.net.http import Http
+        from davenport.net.tls import https_context
 
-        client = Http(url, self.sign_in, self.tls_context, verify, redirects, refuses_login)
+        tls = partial(https_context, self._workspace.config.general.ca_file, verify)
+        client = Http(url, self.sign_in, tls, redirects, refuses_login)
         self.on_close(client.close)
         return client
 

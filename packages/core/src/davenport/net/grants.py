@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from davenport.errors import NotConfigured
 from davenport.net.credentials import Credential
 from davenport.net.oauth import OAuthClient, Tokens
-from davenport.net.tls import tls_context
+from davenport.net.tls import https_context
 
 if TYPE_CHECKING:
     from davenport.config.service import ServiceSettings
@@ -83,7 +83,7 @@ class Grant:
             settings.oauth_token_url or "",
             settings.oauth_client_id,
             await self._secret("oauth_client_secret"),
-            await asyncio.to_thread(tls_context, workspace.config.general.ca_file),
+            await asyncio.to_thread(https_context, workspace.config.general.ca_file),
         )
         if settings.oauth_refresh_token:
             return await self._refresh_given(client, stored)

@@ -70,8 +70,7 @@ class Http:
         self,
         url: str,
         sign_in: SignIn,
-        tls_context: Callable[..., ssl.SSLContext],
-        verify: bool,
+        tls_context: Callable[[], ssl.SSLContext],
         redirects: bool,
         refuses_login: Callable[[Response], bool],
     ) -> None:
@@ -79,7 +78,6 @@ class Http:
         self._host = urlsplit(url).netloc
         self._sign_in = sign_in
         self._tls_context = tls_context
-        self._verify = verify
         self._redirects = redirects
         self._refuses_login = refuses_login
         self._client: httpx.AsyncClient | None = None
@@ -153,7 +151,7 @@ class Http:
         httpx cannot close just those, so its client is replaced, and closed by its last request.
         """
         if not self._client:
-            self._client = _new_client(self._url, self._tls_context(verify=self._verify))
+            self._client = _new_client(self._url, self._tls_context())
         client = self._client
         self._under_way[client] += 1
         try:

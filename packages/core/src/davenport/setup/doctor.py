@@ -13,7 +13,7 @@ from davenport.config.home import Home
 from davenport.config.loading import AccountConfig, Config, accounts_in_environment, load_config
 from davenport.config.service import ServiceSettings
 from davenport.errors import DavenportError
-from davenport.net.tls import tls_context
+from davenport.net.tls import https_context
 from davenport.plugins import Plugins
 from davenport.provider import Provider
 from davenport.registry.catalog import Catalog
@@ -76,7 +76,7 @@ async def examine(plugins: Plugins, *, private: bool) -> list[Section]:
 def _settings(
     plugins: Plugins, config: Config, accounts: Sequence[AccountConfig]
 ) -> Iterator[Finding]:
-    tls_context(config.general.ca_file)
+    https_context(config.general.ca_file)
     tools = len(Catalog.build(plugins, config).tools)
     tables = config_file.account_tables(config.home)
     in_environment = bool(list(accounts_in_environment(plugins.providers, ())))

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from davenport.config.loading import Config, Table
 from davenport.errors import ConfigError, InvalidInput, NotConfigured
-from davenport.net.tls import tls_context
+from davenport.net.tls import https_context
 from davenport.provider import Provider
 from davenport.setup import presets, servers
 from davenport.setup.config_file import without_secrets
@@ -38,7 +38,7 @@ class Plan:
 
     @property
     def tls(self) -> ssl.SSLContext:
-        return tls_context(self.config.general.ca_file)
+        return https_context(self.config.general.ca_file)
 
     def servers(self) -> list[Server]:
         """Those that the flags name or, if they name none, those that can be found."""
