@@ -73,6 +73,8 @@ def build_server(context_of: Callable[[Request], Awaitable[Context]]) -> Server[
         "davenport",
         version=version("davenport-mcp"),
         instructions=INSTRUCTIONS,
+        # No argument travels in a header. To learn that, the SDK would list all tools per call.
+        get_tool_input_schema=lambda _: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
