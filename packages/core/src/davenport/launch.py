@@ -1,6 +1,7 @@
 """The commands' entry points. Serving starts without loading the command-line machinery."""
 
 import asyncio
+import atexit
 import gc
 import sys
 from contextlib import suppress
@@ -19,6 +20,7 @@ def main() -> None:
     else:
         from davenport.cli import app
 
+        atexit.register(gc.freeze)  # The last collection would take a fifth of a command's time.
         app(prog_name="davenport")
 
 
