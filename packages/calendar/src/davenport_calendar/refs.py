@@ -7,9 +7,9 @@ from typing import Self
 
 from davenport import NotFound
 
-_ID = re.compile(r"([a-z]+)(\d{0,6})(?:-([a-z]{1,9}))?")
-# Slots count from 1970, and ids from the first year.
-_ORIGIN = -62_135_596_800
+_ID = re.compile(r"([a-z]+)(\d{0,6})(?:-([b-z][a-z]{0,8}))?")
+# Slots count from 1970. Ids count from a day before the first year, which no zone reaches.
+_ORIGIN = -62_135_596_800 - 86_400
 
 
 @dataclass(frozen=True, slots=True)
