@@ -5,13 +5,14 @@ server from its internal classes. That is why the version is pinned.
 """
 
 import asyncio
+import logging
 from argparse import Namespace
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from anyio.from_thread import start_blocking_portal
-from proxyprotocol.reader import ProxyProtocolReader
+from proxyprotocol.sock import SocketInfo
 from pymap.backend.dict import Config, Login
 from pymap.imap import IMAPServer
 from pymap.user import UserMetadata
@@ -32,6 +33,8 @@ class ImapServer:
 @contextmanager
 def serve_imap() -> Iterator[ImapServer]:
     silence("pymap")
+    # pymap goes on answering a client that has left, and asyncio warns of each line.
+    logging.getLogger("asyncio").setLevel(logging.ERROR)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(_listen()) as server:
         yield server
 
@@ -53,7 +56,12 @@ async def _listen() -> AsyncIterator[ImapServer]:
     config = Config.from_args(arguments, hash_context=Cleartext())
     config.apply_context()
     login = Login(config)
-    accept = ProxyProtocolReader(config.proxy_protocol).get_callback(IMAPServer(login, config))
+    server = IMAPServer(login, config)
+
+    async def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        # pymap's own way starts a task that nothing holds, and the collector ends it mid-session.
+        await server(reader, writer, SocketInfo.get(writer, None))
+
     listener = await asyncio.start_server(accept, LOOPBACK, 0)
     try:
         yield ImapServer(listener.sockets[0].getsockname()[1], login)
