@@ -21,6 +21,7 @@ from davenport_demo.stage import stage
 ROOT = Path(__file__).resolve().parents[1]
 GIT_URL = f"git+{ROOT.as_uri()}"
 UV = os.environ["UV"]
+PYTHON = ("-p", (ROOT / ".python-version").read_text().strip())
 
 # For each extra: the package that must import whole with nothing else, and a tool that uses it.
 EXTRAS = {
@@ -52,7 +53,7 @@ class Place:
     folder: Path
     env: dict[str, str]
 
-    def inside(self, name: str) -> "Place":
+    def inside(self, name: str) -> Place:
         (folder := self.folder / name).mkdir()
         return replace(self, folder=folder, env=self.env | {"DAVENPORT_HOME": str(folder / "home")})
 
@@ -118,10 +119,18 @@ def pip_from_git(place: Place) -> None:
 def uv_tool_install_and_uvx(place: Place) -> None:
     folders = {"UV_TOOL_DIR": place.folder / "tools", "UV_TOOL_BIN_DIR": place.folder / "bin"}
     place.env.update({name: str(folder) for name, folder in folders.items()})
-    uvx = (UV, "tool", "run", "--from", f"davenport-mcp[calendar] @ {GIT_URL}", "davenport")
+    uvx = (
+        UV,
+        "tool",
+        "run",
+        *PYTHON,
+        "--from",
+        f"davenport-mcp[calendar] @ {GIT_URL}",
+        "davenport",
+    )
     place.lists(*uvx, tool="calendar_list_events")
     check("uv tool install" in place.run(*uvx, "install", "cursor", "--print", code=1), "uvx")
-    place.run(UV, "tool", "install", f"davenport-mcp[contacts] @ {GIT_URL}")
+    place.run(UV, "tool", "install", *PYTHON, f"davenport-mcp[contacts] @ {GIT_URL}")
     place.lists(place.folder / "bin" / "davenport", tool="contacts_list")
     place.run(place.folder / "bin" / "davenport-contacts", "--help")
 

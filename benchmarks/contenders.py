@@ -24,7 +24,7 @@ from tests.support.client import command
 LATENCY = 0.040
 US = "davenport"
 
-_NODE = 22
+_NODE = 26
 
 
 def davenport_settings(stage, home):

@@ -1,8 +1,8 @@
 # From the repository's root: docker build -f docker/Dockerfile -t davenport .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 # Add `recall` for search by meaning.
 ARG EXTRAS=hosted,mail,calendar,contacts,passwords,documents
-RUN pip install --no-cache-dir uv==0.14.0
+RUN pip install --no-cache-dir uv==0.14.1
 WORKDIR /source
 COPY . .
 # As constraints, the lock fixes every version and hash, and brings in only what the extras need.
@@ -10,7 +10,7 @@ RUN uv venv /opt/davenport \
     && uv pip install --python /opt/davenport --no-cache --no-config --no-sources \
         --compile-bytecode --constraints requirements.lock ".[${EXTRAS}]"
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN useradd --uid 10001 --no-create-home davenport && install -d -m 700 -o davenport /data
 COPY --from=build /opt/davenport /opt/davenport
 ENV PATH="/opt/davenport/bin:${PATH}" DAVENPORT_HOME=/data

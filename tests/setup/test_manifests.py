@@ -17,7 +17,9 @@ LAUNCH = BUNDLE["server"]["mcp_config"]
 
 def test_they_name_this_version_its_extras_and_its_commands():
     ours = distribution("davenport-mcp")
-    extras, version = re.search(r"\[(.*)\]==(.*)", PACKAGE["runtimeArguments"][0]["value"]).groups()
+    uvx = {each["name"]: each["value"] for each in PACKAGE["runtimeArguments"]}
+    assert uvx["--python"] == (ROOT / ".python-version").read_text().strip()
+    extras, version = re.search(r"\[(.*)\]==(.*)", uvx["--with"]).groups()
     assert {version, PACKAGE["version"], SERVER["version"], BUNDLE["version"]} == {ours.version}
     assert set(extras.split(",")) <= set(ours.metadata.get_all("Provides-Extra"))
     assert extras.split(",") == re.findall(r"--extra=(\w+)", " ".join(LAUNCH["args"]))

@@ -1,7 +1,5 @@
 """What the calendar contributes to core's own tools."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import TYPE_CHECKING
 

@@ -1,12 +1,10 @@
 """One account's calendars, for reading."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from davenport import Account, Own, Paging, topics
 from davenport_calendar import details
@@ -26,8 +24,6 @@ from davenport_dav.store import Collection, Scope, Selection, Store, Window
 
 if TYPE_CHECKING:
     from davenport import Database
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,7 +163,7 @@ class Calendars:
             since, lambda db, ids: lookups.main_parts(db, ids, self.zone)
         )
 
-    async def _read(
+    async def _read[T](
         self,
         query: Callable[[Database, View], T],
         kind: str | None,

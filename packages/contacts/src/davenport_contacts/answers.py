@@ -1,7 +1,5 @@
 """What contacts contribute to core's tools, and tell other providers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date

@@ -1,7 +1,5 @@
 """One account's address books, as far as reading them goes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date

@@ -1,7 +1,5 @@
 """Who is meant by a name, an address, a number or an id, as far as one account's cards tell."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """One page out of what several accounts found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The provider, on which the tool modules declare themselves."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Account, Connection, Provider

@@ -1,14 +1,12 @@
 """What core lends a provider for one account: credentials, HTTP, a mirror, locks and tasks."""
 
-from __future__ import annotations
-
 import asyncio
 import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 from zoneinfo import ZoneInfo
 
 from davenport.config.service import ServiceSettings
@@ -27,13 +25,11 @@ if TYPE_CHECKING:
     from davenport.storage.mirror import Mirror
     from davenport.workspace import Workspace
 
-S = TypeVar("S", bound=ServiceSettings)
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
-class Account(Generic[S]):
+class Account[S: ServiceSettings]:
     """Everything that it hands out is opened on first use and closed with it."""
 
     def __init__(self, workspace: Workspace, provider: Provider, config: AccountConfig) -> None:
@@ -74,7 +70,7 @@ class Account(Generic[S]):
         """Lasting, sealed state of this account, such as its rules."""
         return self._workspace.records(f"{self.key}:{kind}")
 
-    async def sign_in(self, attempt: Callable[[Credential], Awaitable[T]]) -> T:
+    async def sign_in[T](self, attempt: Callable[[Credential], Awaitable[T]]) -> T:
         """Run something that presents the credential, and raises AuthFailed if it is refused.
 
         A refusal is remembered, so that retries cannot lock the account.
@@ -121,7 +117,7 @@ class Account(Generic[S]):
         self._mirrors.append(mirror)
         return mirror
 
-    def spawn(self, work: Coroutine[Any, Any, T], *, linger: bool = False) -> asyncio.Task[T]:
+    def spawn[T](self, work: Coroutine[Any, Any, T], *, linger: bool = False) -> asyncio.Task[T]:
         """Run work in the background, apart from the current call, until the account closes.
 
         With `linger`, `davenport call` waits for it before closing.

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from davenport.errors import DavenportError, InvalidInput, NotFound
 from davenport.gaps import report_gap
@@ -11,11 +11,8 @@ from davenport.gaps import report_gap
 if TYPE_CHECKING:
     from davenport.context import Context
 
-R = TypeVar("R")
-T = TypeVar("T")
 
-
-async def settle(work: Mapping[str, Awaitable[T]]) -> dict[str, T]:
+async def settle[T](work: Mapping[str, Awaitable[T]]) -> dict[str, T]:
     """Await all at once. One that fails is a gap under its label, unless every one fails."""
     outcomes = await asyncio.gather(*work.values(), return_exceptions=True)
     answers: dict[str, T] = {}
@@ -37,14 +34,14 @@ async def settle(work: Mapping[str, Awaitable[T]]) -> dict[str, T]:
 
 
 @dataclass(frozen=True)
-class Accounts(Generic[R]):
+class Accounts[R]:
     """Every account of the provider, or just the one that the call's `account` names."""
 
     readers: Mapping[str, R]
     """By account name."""
     keys: Mapping[str, str]
     """Account names by `Account.key`."""
-    context: "Context"
+    context: Context
 
     def __iter__(self) -> Iterator[R]:
         return iter(self.readers.values())
@@ -65,14 +62,14 @@ class Accounts(Generic[R]):
             raise NotFound("That account is no longer configured.")
         return self.readers[self.keys[key]]
 
-    async def each(self, read: Callable[[R], Awaitable[T]]) -> list[T]:
+    async def each[T](self, read: Callable[[R], Awaitable[T]]) -> list[T]:
         """Ask all accounts at once. One that fails is named as a gap, unless they all fail."""
         if len(self) == 1:
             return [await read(self.one)]
         work = {f"the account {name}": read(reader) for name, reader in self.readers.items()}
         return list((await settle(work)).values())
 
-    async def find(self, read: Callable[[R], Awaitable[T]]) -> T:
+    async def find[T](self, read: Callable[[R], Awaitable[T]]) -> T:
         """The answer of the account that owns an id; the others raise NotFound.
 
         Names can exist in several accounts, so resolve those with `one` or `each`.

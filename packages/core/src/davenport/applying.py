@@ -99,7 +99,7 @@ class Application:
                 return
 
     async def _note(
-        self, state: "State", entry: Callable[..., None], *arguments: object
+        self, state: State, entry: Callable[..., None], *arguments: object
     ) -> DavenportError | None:
         """Journal what came of a step. If that must wait for the database, give the reason."""
         try:
@@ -116,7 +116,7 @@ class Application:
             cause = str(error)
         except DavenportError:
             raise
-        except (Exception, asyncio.CancelledError):
+        except Exception, asyncio.CancelledError:
             # Closing an account cancels its checks, under the steps that wait for them.
             if (task := asyncio.current_task()) and task.cancelling():
                 raise

@@ -4,12 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from davenport.untrusted import Exact
-
-W = TypeVar("W")
-R = TypeVar("R", covariant=True)
 
 Json = Mapping[str, Any]
 StepStatus = Literal["not_tried", "outcome_unknown", "done", "failed"]
@@ -37,7 +34,7 @@ class Done:
     """A dataclass whose fields join the result. It is not journalled."""
 
 
-class Step(ABC, Generic[W]):
+class Step[W](ABC):
     """One write to one account. Only core calls `apply`, once, and only core has the writer."""
 
     @property
@@ -132,7 +129,7 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Disclosure(Generic[R]):
+class Disclosure[R]:
     """Something that only a person's yes releases, though it writes nothing."""
 
     action: str

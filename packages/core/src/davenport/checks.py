@@ -2,14 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Generic, TypeVar
 
 from davenport.gaps import Gap, collect_gaps, report_gap
 
-T = TypeVar("T")
 
-
-class SharedCheck(Generic[T]):
+class SharedCheck[T]:
     """Runs `check` one at a time; everyone who asks during a run shares the next one.
 
     A run outlives a caller that gives up, and its gaps reach every caller that joined it.

@@ -1,7 +1,5 @@
 """What a call may know beyond its own provider's accounts."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from davenport.accounts import Accounts, settle
 from davenport.errors import InvalidInput, NotConfigured
-from davenport.topics import A, Q, Topic
+from davenport.topics import Topic
 
 if TYPE_CHECKING:
     from davenport.config.loading import AccountConfig
@@ -44,7 +42,7 @@ class Context:
     def files(self) -> Files:
         return self.workspace.files
 
-    async def ask(self, topic: Topic[Q, A], question: Q) -> list[A]:
+    async def ask[Q, A](self, topic: Topic[Q, A], question: Q) -> list[A]:
         """Every provider's answers, all at once. One that fails is a gap, unless they all fail."""
 
         async def answer(provider: Provider, declared: Answer) -> A:
@@ -56,7 +54,7 @@ class Context:
         }
         return list((await settle(work)).values())
 
-    def each_account(
+    def each_account[Q, A](
         self, topic: Topic[Q, A]
     ) -> list[tuple[AccountConfig, Callable[[Q], Awaitable[A]]]]:
         """For a topic that is answered per account: each account, and the way to ask it."""

@@ -1,30 +1,20 @@
 """The plugin contract: a Provider names its settings, connects an account and declares tools."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from davenport.changes import Asks, Change, Disclosure, Entry
 from davenport.registry.tool import Kind, Tool
-from davenport.topics import A, Q, Topic
+from davenport.topics import Topic
 
 if TYPE_CHECKING:
     from davenport.account import Account
     from davenport.config.service import ServiceSettings
 
-R = TypeVar("R")
-W = TypeVar("W")
-Reads = TypeVar("Reads", bound=Callable[..., Awaitable[object]])
-Writes = TypeVar("Writes", bound=Callable[..., Awaitable[Change]])
-Discloses = TypeVar("Discloses", bound=Callable[..., Awaitable[Disclosure[object]]])
-Undoes = TypeVar("Undoes", bound=Callable[[Any, Sequence[Entry]], Awaitable[Change]])
-Runs = TypeVar("Runs", bound=Callable[[Any], AsyncGenerator[Change, None]])
-
 
 @dataclass(frozen=True)
-class Connection(Generic[R, W]):
+class Connection[R, W]:
     """One account's two halves. Handlers get the reader; only a confirmed Step gets the writer."""
 
     reader: R
@@ -51,7 +41,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Job:
-    run: Callable[[Any], AsyncGenerator[Change, None]]
+    run: Callable[[Any], AsyncGenerator[Change]]
     seconds: float
     needs: str
 
@@ -87,33 +77,35 @@ class Provider:
         self.prefix = self.prefix or f"{self.name.upper()}_"
         self.filter_prefix = self.filter_prefix or self.prefix
 
-    def read(
+    def read[F: Callable[..., Awaitable[object]]](
         self, name: str, *, card: bool = False, **listing: Unpack[Listing]
-    ) -> Callable[[Reads], Reads]:
+    ) -> Callable[[F], F]:
         """Declare a tool that only reads. `card` marks a result that is one contact."""
         return self._declare(name, Kind.READ, card=card, **listing)
 
-    def write(
+    def write[F: Callable[..., Awaitable[Change]]](
         self,
         name: str,
         *,
         asks: Asks = Asks.NOBODY,
         sometimes_asks: bool = False,
         **listing: Unpack[Listing],
-    ) -> Callable[[Writes], Writes]:
+    ) -> Callable[[F], F]:
         """Declare a tool that returns a Change. `sometimes_asks`: its Change may raise `asks`."""
         return self._declare(name, Kind.WRITE, asks=asks, sometimes_asks=sometimes_asks, **listing)
 
-    def disclose(self, name: str, **listing: Unpack[Listing]) -> Callable[[Discloses], Discloses]:
+    def disclose[F: Callable[..., Awaitable[Disclosure[object]]]](
+        self, name: str, **listing: Unpack[Listing]
+    ) -> Callable[[F], F]:
         """Declare a tool that returns a Disclosure. It asks a person, and survives read-only."""
         return self._declare(name, Kind.DISCLOSE, asks=Asks.PERSON, **listing)
 
-    def undo(self, function: Undoes) -> Undoes:
+    def undo[F: Callable[[Any, Sequence[Entry]], Awaitable[Change]]](self, function: F) -> F:
         """Declare the function that turns one change's journal entries into its reverse."""
         self.reverse = function
         return function
 
-    def answers(
+    def answers[Q, A](
         self, topic: Topic[Q, A], *, needs: str = ""
     ) -> Callable[[Callable[[Any, Q], Awaitable[A]]], Callable[[Any, Q], Awaitable[A]]]:
         """Declare an answer to a topic. It is left out where the tool `needs` is filtered out."""
@@ -126,14 +118,16 @@ class Provider:
 
         return declare
 
-    def job(self, *, seconds: float, needs: str) -> Callable[[Runs], Runs]:
+    def job[F: Callable[[Any], AsyncGenerator[Change]]](
+        self, *, seconds: float, needs: str
+    ) -> Callable[[F], F]:
         """Declare work that runs unattended while the tool `needs` is available.
 
         The function gets one writable account, and yields Changes that ask nobody. Each is
         journalled and applied before it goes on. A failure that might pass ends the run there.
         """
 
-        def declare(function: Runs) -> Runs:
+        def declare(function: F) -> F:
             self.jobs.append(Job(function, seconds, needs))
             return function
 
@@ -145,8 +139,10 @@ class Provider:
 
         serve_alone(self.name)
 
-    def _declare(self, name: str, kind: Kind, **declaration: Any) -> Callable[[Reads], Reads]:
-        def declare(handler: Reads) -> Reads:
+    def _declare[F: Callable[..., Awaitable[object]]](
+        self, name: str, kind: Kind, **declaration: Any
+    ) -> Callable[[F], F]:
+        def declare(handler: F) -> F:
             self.tools.append(Tool(name, self.name, kind, handler, **declaration))
             return handler
 

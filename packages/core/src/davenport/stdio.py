@@ -47,7 +47,8 @@ async def _serve(server: Server[Any], over: asyncio.Event) -> None:
             finally:
                 over.set()
     except* ConnectionError:
-        pass  # The client closed its end of stdout.
+        # The client closed its end of stdout. What was still buffered for it fails once more.
+        sys.unraisablehook = lambda _: None
     finally:
         over.set()
 

@@ -6,14 +6,11 @@ An answer that is a dataclass has its fields merged into the asking tool's resul
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Generic, Literal, TypeVar
-
-Q = TypeVar("Q")
-A = TypeVar("A")
+from typing import Literal
 
 
 @dataclass(frozen=True)
-class Topic(Generic[Q, A]):
+class Topic[Q, A]:
     name: str
     per_account: bool = False
     """If so, an answer is a function of one account's reader; otherwise of `Accounts`."""

@@ -1,7 +1,5 @@
 """One person's accounts and stores, each opened on first use."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Creating, changing and deleting a calendar. Only a provider with this writer can."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING

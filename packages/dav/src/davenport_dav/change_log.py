@@ -4,8 +4,6 @@ A position is a place in the log. While paging it also fixes where the round end
 is reported once a round, with the net effect of all that happened to it.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence

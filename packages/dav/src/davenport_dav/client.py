@@ -1,7 +1,5 @@
 """The requests that read from a DAV server. Nothing here can change it."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass

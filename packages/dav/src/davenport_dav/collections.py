@@ -1,7 +1,5 @@
 """Address books and calendars, and their items: what a server says of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 from urllib.parse import quote

@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 from davenport import TooLarge
 from davenport_dav.lines import CRLF, Line
@@ -19,7 +19,7 @@ MAX_SEPARATORS = 1_000_000
 """Commas and semicolons, each of which makes a value or a parameter. Inline files have none."""
 MAX_DEPTH = 16
 
-Child: TypeAlias = "Line | Component"
+type Child = Line | Component
 
 # A row with its folds, and any blank rows after it. Rows may end in CRLF, LF or CR.
 _LOGICAL_LINE = re.compile(rb"(?=.)[^\r\n]*+(?:[\r\n]++[ \t][^\r\n]*+)*+[\r\n]*+", re.DOTALL)
@@ -74,17 +74,17 @@ class Component:
         """The value of the first such line, trimmed, or ""."""
         return line.value.strip() if (line := self.line(name)) else ""
 
-    def components(self, *names: str) -> list["Component"]:
+    def components(self, *names: str) -> list[Component]:
         return [
             child
             for child in self.children
             if isinstance(child, Component) and (not names or child.name in names)
         ]
 
-    def component(self, name: str) -> "Component | None":
+    def component(self, name: str) -> Component | None:
         return next(iter(self.components(name)), None)
 
-    def walk(self, *names: str) -> Iterator["Component"]:
+    def walk(self, *names: str) -> Iterator[Component]:
         """The components with one of the names at any depth, in file order."""
         for child in self.components():
             if not names or child.name in names:

@@ -1,6 +1,6 @@
 """An account's two halves, over one pool of connections."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from davenport import Account
 from davenport_dav.index import Index
@@ -8,10 +8,8 @@ from davenport_dav.service import Service
 from davenport_dav.store import Store
 from davenport_dav.writer import Writer
 
-W = TypeVar("W", bound=Writer)
 
-
-def connect(
+def connect[W: Writer](
     account: Account[Any], service: Service, index: Index[Any], writer: type[W]
 ) -> tuple[Store, W]:
     """The store is for handlers. The writer is for core, which gives it to confirmed steps."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from davenport import Accounts, DavenportError, InvalidInput, NotFound
 from davenport_dav.collections import Collection
@@ -15,10 +15,7 @@ class Reader(Protocol):
     def store(self) -> Store: ...
 
 
-R = TypeVar("R", bound=Reader)
-
-
-async def collection_named(
+async def collection_named[R: Reader](
     accounts: Accounts[R], name: str, *, keep: Keep = lambda _: True, near: str = ""
 ) -> Collection:
     """With no name, the default of the only account, or of the only one that sets a default.

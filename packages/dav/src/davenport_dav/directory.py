@@ -1,7 +1,5 @@
 """Which collections an account has right now, and their marks, in one round trip."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Iterator, Sequence

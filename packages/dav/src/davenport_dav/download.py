@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import batched
 from urllib.parse import unquote, urlsplit
 
 from davenport import TooLarge, Unreachable
@@ -47,7 +48,7 @@ class Downloader:
         body = queries.multiget(self._service, (path + href for href in hrefs), version)
         try:
             answer = await self._client.report(url, body, depth=1, bulk=True)
-        except (Refused, TooLarge):
+        except Refused, TooLarge:
             if len(hrefs) > 4:
                 halves = hrefs[: len(hrefs) // 2], hrefs[len(hrefs) // 2 :]
                 return [copy for half in halves for copy in await self.many(url, half, version)]
@@ -144,7 +145,7 @@ class Downloader:
         return {last_segment(each.href) for each in answer.resources}
 
     async def _in_batches(self, url: str, hrefs: Sequence[str], version: str = "") -> list[Copy]:
-        batches = (hrefs[at : at + BATCH] for at in range(0, len(hrefs), BATCH))
+        batches = batched(hrefs, BATCH, strict=False)
         return [copy for batch in batches for copy in await self.many(url, batch, version)]
 
     async def _alone(self, url: str, href: str, version: str = "") -> Copy:
@@ -152,7 +153,7 @@ class Downloader:
             if version:
                 return await self._plain(url, href, {"Accept": _VCARD_4})
             return await self.one(url, href) or Copy(href, withheld=True)
-        except (Refused, TooLarge):
+        except Refused, TooLarge:
             return Copy(href, withheld=True)
 
     async def _plain(self, url: str, href: str, headers: dict[str, str]) -> Copy:

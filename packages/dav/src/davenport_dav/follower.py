@@ -1,11 +1,10 @@
 """Bringing one collection's mirror up to the server: first its listing, then its bodies."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 
 from davenport import SharedCheck
 from davenport_dav import mirror
@@ -91,8 +90,7 @@ class Follower:
             async with self._replica.bulk:
                 await self._fetch(batch)
 
-        pairs = list(asked.items())
-        batches = (dict(pairs[at : at + BATCH]) for at in range(0, len(pairs), BATCH))
+        batches = map(dict, batched(asked.items(), BATCH, strict=False))
         for outcome in await asyncio.gather(*map(fetch, batches), return_exceptions=True):
             if outcome:
                 raise outcome

@@ -7,8 +7,6 @@ little is mirrored yet           the fill is awaited for a while, or a window is
 the server cannot be reached     the mirror answers, and says since when
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -229,7 +227,7 @@ class Freshness:
         revision = await self._replica.revision(collection)
         try:
             copies = await self._replica.downloader.during(collection.url, window)
-        except (Unreachable, TooLarge):
+        except Unreachable, TooLarge:
             return None
         if not await self._replica.take_in(collection, copies, revision):
             return None

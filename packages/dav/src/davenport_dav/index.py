@@ -1,18 +1,15 @@
 """What a provider plugs into the mirror."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from davenport_dav.download import Copy
 
 if TYPE_CHECKING:
     from davenport import Database
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +23,7 @@ class Parsed:
 
 
 @dataclass(frozen=True, slots=True)
-class Index(Generic[T]):
+class Index[T]:
     """A provider's own tables, and how an item gets into them.
 
     `parse` runs once per version of an item, off the event loop; if it raises, the item is left out

@@ -42,5 +42,5 @@ def read_mark(resource: Resource, date: str, elapsed: float) -> Mark:
 def seconds(http_date: str) -> int:
     try:
         return int(parsedate_to_datetime(http_date).timestamp())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0

@@ -6,8 +6,6 @@ brought them. An item whose body is not of the listed version is pending, and is
 no order of answers from several calls or processes can leave a wrong body behind.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum

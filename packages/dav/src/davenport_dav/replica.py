@@ -1,11 +1,10 @@
 """An account's mirror with the requests that feed it, and taking fetched items into it."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import batched
 from typing import TYPE_CHECKING, Any
 
 from davenport import Account
@@ -45,8 +44,8 @@ class Replica:
 
     async def reindex(self, rows: Sequence[int]) -> None:
         async with self.account.mirror_leases.holding("reindex") as ours:
-            for at in range(0, len(rows) if ours else 0, BATCH):
-                kept = await self.database.read(partial(mirror.bodies, rows=rows[at : at + BATCH]))
+            for some in batched(rows if ours else (), BATCH, strict=False):
+                kept = await self.database.read(partial(mirror.bodies, rows=some))
                 batch = dict(zip(kept, await self.parse(list(kept.values())), strict=True))
                 await self.database.write(
                     partial(mirror.store_again, index=self.index, batch=batch)

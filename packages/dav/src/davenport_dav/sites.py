@@ -4,8 +4,6 @@ It is kept by configured URL: two configurations of one login share the items, b
 them.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass

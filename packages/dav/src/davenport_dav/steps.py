@@ -4,8 +4,6 @@ A step's record holds what `reversal` needs: where the item was and is, the byte
 replaced, and a fingerprint of those that were written.
 """
 
-from __future__ import annotations
-
 import uuid
 from base64 import b64encode
 from collections.abc import Mapping, Sequence

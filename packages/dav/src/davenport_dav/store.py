@@ -1,13 +1,11 @@
 """One account's collections and items, for reading. Every answer is checked against the server."""
 
-from __future__ import annotations
-
 import asyncio
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from davenport import (
     Account,
@@ -40,7 +38,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Collection", "Index", "Item", "Scope", "Selection", "Store", "Window"]
 
-T = TypeVar("T")
 Keep = Callable[[Collection], bool]
 _Place = tuple[Collection, str, Copy | None]
 
@@ -115,7 +112,7 @@ class Store:
         site = await self._site() or (await self._freshness.check(lambda _: [])).site
         return site.principal
 
-    async def read(
+    async def read[T](
         self,
         query: Callable[[Database, Scope], T],
         *,

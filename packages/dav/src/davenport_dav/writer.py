@@ -1,7 +1,5 @@
 """The requests that change items. Each is conditional, and each is sent once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace

@@ -30,7 +30,7 @@ class Roster:
         if file:
             try:
                 _checked(file.read_text("utf-8-sig"), "DAVENPORT_ALLOWED_USERS_FILE")
-            except (OSError, UnicodeError):
+            except OSError, UnicodeError:
                 raise ConfigError(
                     "DAVENPORT_ALLOWED_USERS_FILE is no readable UTF-8 text."
                 ) from None
@@ -52,7 +52,7 @@ class Roster:
                     # A faulty entry admits nobody, and must not shut out the others.
                     self._in_file = _entries(self._file.read_text("utf-8-sig"))
                     self._seen = seen
-            except (OSError, UnicodeError):
+            except OSError, UnicodeError:
                 if self._seen:
                     log.warning("DAVENPORT_ALLOWED_USERS_FILE cannot be read, so it admits nobody")
                 self._in_file, self._seen = frozenset(), ()

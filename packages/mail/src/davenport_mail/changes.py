@@ -1,7 +1,5 @@
 """Mail's part of `changes_since`: the mirror's log of events, read from a position."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial

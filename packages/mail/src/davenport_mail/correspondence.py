@@ -1,7 +1,5 @@
 """Questions about the whole mailbox that the mirror answers: who writes, and who is waiting."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -5,8 +5,6 @@ everything if that is little, and otherwise what the server's own search picks, 
 the page is certain. What remains uncertain is reported as a gap.
 """
 
-from __future__ import annotations
-
 import asyncio
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Folders, and the names by which people and the allow-list mean them."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

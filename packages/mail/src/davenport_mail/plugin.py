@@ -1,7 +1,5 @@
 """The provider, apart from the package's `__init__` so that tool modules can import it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Account, Connection, Provider

@@ -21,7 +21,7 @@ class _Copy:
 
     # The machine has one clipboard, however many accounts there are.
     _lock: ClassVar = threading.Lock()
-    _latest: ClassVar["_Copy | None"] = None
+    _latest: ClassVar[_Copy | None] = None
 
     def __init__(self, secret: str) -> None:
         self._hash = _hash(secret)

@@ -53,5 +53,5 @@ def parse(text: str) -> list[CustomField]:
             )
             for field in json.loads(text or "[]")
         ]
-    except (KeyError, RecursionError, TypeError, ValueError):
+    except KeyError, RecursionError, TypeError, ValueError:
         return [CustomField("Unreadable fields", "secret", text)]

@@ -59,7 +59,7 @@ class Keychain:
             inside = json.loads(SecretBox(derive_key(passphrase.encode(), salt)).decrypt(box))
             keys = {name: bytes.fromhex(key) for name, key in inside["keys"].items()}
             return cls(keys, inside["current"])
-        except (CryptoError, KeyError, ValueError):
+        except CryptoError, KeyError, ValueError:
             raise Undecryptable from None
 
     def decrypt(self, fields: Mapping[str, Any], key: str) -> dict[str, Any]:
@@ -70,7 +70,7 @@ class Keychain:
                 name: box.decrypt(_decode(v)).decode() if v and name in ENCRYPTED_FIELDS else v
                 for name, v in fields.items()
             }
-        except (CryptoError, KeyError, ValueError):
+        except CryptoError, KeyError, ValueError:
             raise Undecryptable from None
 
     def encrypt(self, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from davenport import counted, report_gap
 from davenport_passwords.encryption import Undecryptable
 from davenport_passwords.session import Row, Session, readable
-
-T = TypeVar("T")
 
 _ROWS_ON_THE_LOOP = 100
 
@@ -20,7 +17,7 @@ async def fetch(session: Session, kind: str, details: str, *, trashed: bool = Fa
     return list(await session.read(f"{kind}/list", {"details": details}))
 
 
-async def project(
+async def project[T](
     session: Session, rows: Sequence[Row], projection: Callable[[Row], T]
 ) -> list[T | None]:
     """In the order of the rows, with None for each that is damaged or cannot be decrypted."""
@@ -29,7 +26,7 @@ async def project(
     def one(row: Row) -> T | None:
         try:
             return projection(readable(row, keychain))
-        except (Undecryptable, AttributeError, KeyError, TypeError, ValueError):
+        except Undecryptable, AttributeError, KeyError, TypeError, ValueError:
             return None
 
     if len(rows) <= _ROWS_ON_THE_LOOP:
@@ -37,7 +34,7 @@ async def project(
     return await asyncio.to_thread(list, map(one, rows))
 
 
-async def fetch_projected(
+async def fetch_projected[T](
     session: Session,
     kind: str,
     projection: Callable[[Row], T],

@@ -1,7 +1,5 @@
 """The allow-list: the only fields of a vault that are listed, searched or kept between calls."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self

@@ -3,8 +3,6 @@
 A Change's `action` is journalled, so it names fields and never their content.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Asks, Change, Conflict, Difference, Forbidden, InvalidInput, NotFound, counted

@@ -1,7 +1,5 @@
 """The provider, and how it connects an account."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Account, Connection, Provider

@@ -1,7 +1,5 @@
 """Undo. The journal holds only ids and revisions; earlier content comes from the server."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

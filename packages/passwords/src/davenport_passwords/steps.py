@@ -1,7 +1,5 @@
 """The four writes that core applies. What they give the journal is only ids and revisions."""
 
-from __future__ import annotations
-
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping

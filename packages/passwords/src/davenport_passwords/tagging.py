@@ -1,7 +1,5 @@
 """Tags by name. An unknown id would cost an entry all its tags, so each is looked up first."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

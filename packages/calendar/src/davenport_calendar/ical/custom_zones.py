@@ -109,7 +109,7 @@ def _read_zone(definition: bytes, budget: Budget) -> CustomZone | None:
     for each in component.components("STANDARD", "DAYLIGHT"):
         try:
             onsets, lasting = _read_observance(each, budget)
-        except (ValueError, Exhausted):
+        except ValueError, Exhausted:
             return None
         fixed += onsets
         yearly += filter(None, [lasting])

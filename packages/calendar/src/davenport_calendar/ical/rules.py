@@ -56,7 +56,7 @@ class Rule:
     def parts(self) -> dict[str, str]:
         return _split(self.text)
 
-    def with_parts(self, **changed: str | None) -> "Rule":
+    def with_parts(self, **changed: str | None) -> Rule:
         """Set parts, or remove those given as None. The others keep their order."""
         parts = self.parts | changed
         return read_rule(";".join(f"{name}={value}" for name, value in parts.items() if value))

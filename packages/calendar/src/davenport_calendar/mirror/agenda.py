@@ -1,7 +1,5 @@
 """The occurrences in a span of time: from the index, and by expanding what it does not cover."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -4,8 +4,6 @@ Times are stamps, so no row depends on the person's zone or addresses. A series 
 about a year back and a year and a half ahead; `unindexed` says where a read must expand it itself.
 """
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Single facts about known entries."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import tzinfo
 from typing import TYPE_CHECKING

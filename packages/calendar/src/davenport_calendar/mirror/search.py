@@ -3,8 +3,6 @@
 What is to come is first, soonest first; then the past, latest first; then what has no date.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tasks by due time, then priority. Those without a date come last."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Tools that write events."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 

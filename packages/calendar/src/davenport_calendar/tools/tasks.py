@@ -1,7 +1,5 @@
 """Tools for tasks and notes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 

@@ -1,7 +1,5 @@
 """The tables, and how a card is filed in them."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence

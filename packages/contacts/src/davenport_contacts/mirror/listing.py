@@ -1,7 +1,5 @@
 """Pages of cards: by name, by how well they match, or by their next birthday."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Cards found through other cards: a group's members, and those that share a key."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

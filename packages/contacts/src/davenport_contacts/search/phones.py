@@ -45,7 +45,7 @@ class Number:
             return {self.national, self.national[1:]}
         return {self.national}
 
-    def is_same(self, other: "Number") -> bool:
+    def is_same(self, other: Number) -> bool:
         if self.country and other.country:
             return (self.country, self.national) == (other.country, other.national)
         return bool(self.national) and (

@@ -1,7 +1,5 @@
 """Tools that list, find and show contacts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain

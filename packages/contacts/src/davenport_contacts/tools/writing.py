@@ -1,7 +1,5 @@
 """Tools that create, change, move and delete a contact."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 

@@ -45,6 +45,6 @@ def day_line(line: Line, day: Day, version: str) -> Line:
 def exists(day: Day) -> bool:
     try:
         date(day.year or NO_YEAR, day.month, day.day)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return False
     return True

@@ -1,7 +1,5 @@
 """`history` and `undo`: the journal, as far as this server's allow-lists admit it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime

@@ -51,7 +51,7 @@ def call(
     with_context(run)
 
 
-async def _reply(context: Context, tool: str, arguments: dict[str, Any]) -> "Reply":
+async def _reply(context: Context, tool: str, arguments: dict[str, Any]) -> Reply:
     from davenport import calls
 
     if not (listed := context.catalog.listed_as(tool)):
@@ -67,7 +67,7 @@ async def _reply(context: Context, tool: str, arguments: dict[str, Any]) -> "Rep
         return await calls.call(context, listed, arguments, answered)
 
 
-def _show(reply: "Reply", as_json: bool) -> None:
+def _show(reply: Reply, as_json: bool) -> None:
     if reply.structured is None:
         typer.echo(reply.text, err=True)
         raise typer.Exit(1)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import typer
 
@@ -11,8 +10,6 @@ from davenport.context import Context
 from davenport.errors import DavenportError
 from davenport.untrusted import clean
 from davenport.workspace import missing_extra
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -35,7 +32,7 @@ def explaining(extra: str = "") -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def with_context(work: Callable[[Context], Awaitable[T]]) -> T:
+def with_context[T](work: Callable[[Context], Awaitable[T]]) -> T:
     from davenport.startup import open_context
 
     async def run() -> T:

@@ -119,7 +119,7 @@ def setup(
             typer.echo("Done. To see your day: davenport call briefing")
 
 
-async def _fill(plugins: "Plugins", config: "Config") -> bool:
+async def _fill(plugins: Plugins, config: Config) -> bool:
     from davenport.context import Context
     from davenport.registry.catalog import Catalog
     from davenport.workspace import Workspace

@@ -15,7 +15,7 @@ KEY_CHARACTERS = 16
 def _zone_name(name: str) -> str:
     try:
         return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         for known in available_timezones():
             if known.lower() == name.lower().replace(" ", "_"):
                 return known

@@ -1,7 +1,5 @@
 """Reads the environment and config.toml into one checked Config."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

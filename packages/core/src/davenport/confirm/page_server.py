@@ -1,7 +1,5 @@
 """Serves the approval page on loopback. Only a POST from the page itself answers."""
 
-from __future__ import annotations
-
 import asyncio
 import socket
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """A second line of defence: a revealed secret is refused in other providers' arguments."""
 
-from __future__ import annotations
-
 import asyncio
 import hashlib
 from collections.abc import Iterable, Sequence

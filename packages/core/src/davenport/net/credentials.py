@@ -1,7 +1,5 @@
 """Where an account's secret comes from: its settings, an OAuth grant, or else the keyring."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Keeps an OAuth grant alive: a fresh access token in memory, the newest refresh token in store."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time

@@ -131,7 +131,7 @@ class Http:
             response = await self._follow(request, MOVED - {_SEE_OTHER})
         except _NEVER_SENT as error:
             raise unreachable(self._host, error) from None
-        except (httpx.RequestError, ssl.SSLError, TooLarge):
+        except httpx.RequestError, ssl.SSLError, TooLarge:
             raise OutcomeUnknown(f"The answer of {self._host} to a write was lost.") from None
         if response.status == 429:
             raise self._busy(response)

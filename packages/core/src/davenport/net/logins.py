@@ -1,14 +1,12 @@
 """Remembers a refused login, across processes, so that retries cannot lock an account."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from davenport.config.home import write_private
 from davenport.errors import AuthFailed
@@ -18,7 +16,6 @@ from davenport.text import counted
 if TYPE_CHECKING:
     from davenport.workspace import Workspace
 
-T = TypeVar("T")
 
 REMEMBERED_SECONDS = 15 * 60
 
@@ -33,7 +30,7 @@ class Logins:
         self._worked: deque[Credential] = deque(maxlen=2)
         self._first = asyncio.Lock()
 
-    async def sign_in(self, attempt: Callable[[Credential], Awaitable[T]]) -> T:
+    async def sign_in[T](self, attempt: Callable[[Credential], Awaitable[T]]) -> T:
         credential = await self._credentials.current()
         if credential == self._accepted:
             # If it stops working, a renewed one may follow; a refused request changed nothing.
@@ -47,7 +44,7 @@ class Logins:
                 return await self._try(credential, attempt)
         return await self._try(credential, attempt)
 
-    async def _try(
+    async def _try[T](
         self, credential: Credential, attempt: Callable[[Credential], Awaitable[T]]
     ) -> T:
         try:

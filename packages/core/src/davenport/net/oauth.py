@@ -93,7 +93,7 @@ class OAuthClient:
             )
         except OAuth2Error as error:
             raise unusable if error.error == "missing_token" else self._refusal(error) from None
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise unusable from None
         seconds = float(given.get("expires_in", _USUAL_LIFETIME_SECONDS))
         return Tokens(str(given["access_token"]), str(given.get("refresh_token") or ""), seconds)

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from davenport.errors import InvalidInput
 from davenport.opaque import pack, unpack
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 SortKey = tuple[Any, ...]
 """Short strings and numbers that ascend, and that end in something unique such as the id."""
@@ -18,16 +15,16 @@ MAX_LIMIT = 500
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class Page[T]:
     """In a result it becomes the list, with `count`, `total` and `next_cursor` beside it."""
 
     items: Sequence[T]
     keys: Sequence[SortKey]
     total: int | None
     more: bool
-    paging: "Paging"
+    paging: Paging
 
-    def showing(self, items: Sequence[U]) -> "Page[U]":
+    def showing[U](self, items: Sequence[U]) -> Page[U]:
         """The same page with each item replaced, for rows that are cheap to sort, dear to fill."""
         return Page(items, self.keys, self.total, self.more, self.paging)
 
@@ -56,7 +53,7 @@ class Paging:
         """Another limit for when the call gives none."""
         return self if self.chosen else replace(self, limit=limit, chosen=chosen)
 
-    def cut(
+    def cut[T](
         self, items: Iterable[T], *, key: Callable[[T], SortKey], total: int | None = None
     ) -> Page[T]:
         """The page out of all items; or out of at least `limit + 1` past `after`, with `total`."""

@@ -9,6 +9,7 @@
 
 import dataclasses
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -64,7 +65,7 @@ def _spread(parameter: Parameter) -> type | None:
 
 class Signature:
     def __init__(self, handler: Callable[..., Any]) -> None:
-        signature = inspect.signature(handler)
+        signature = inspect.signature(handler, annotation_format=Format.FORWARDREF)
 
         def resolve(annotation: Any) -> Any:
             # One by one, so that the first parameter's type may be imported only for checking.

@@ -23,7 +23,7 @@ def servers(content: bytes, address: Address) -> Iterator[Server]:
     """In the file's order of preference. One without TLS is left out."""
     try:
         root = ElementTree.fromstring(content.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         return
 
     def text(element: Element, name: str) -> str:

@@ -140,7 +140,7 @@ class Discovery:
                 return answer
             try:
                 url = urljoin(url, answer.headers["location"])
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 break
         return None
 

@@ -37,7 +37,7 @@ async def sign_in(server: str, tls: ssl.SSLContext, open_page: Callable[[str], N
                 return Login(str(granted["loginName"]), str(granted["appPassword"]))
         except NoConnection:
             pass  # The person may be halfway through a second factor; the flow outlives a hiccup.
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise _no_nextcloud(server) from None
         await asyncio.sleep(POLL_SECONDS)
     raise Unreachable("Nobody granted access within 20 minutes. Run `davenport setup` again.")
@@ -55,7 +55,7 @@ async def _start(server: str, tls: ssl.SSLContext) -> tuple[str, str, str]:
         page, endpoint, token = map(
             str, (flow["login"], *map(flow["poll"].get, ("endpoint", "token")))
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise _no_nextcloud(server) from None
     if not all(may_receive_credentials(url, server) for url in (page, endpoint)):
         raise Forbidden(

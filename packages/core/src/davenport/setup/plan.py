@@ -139,7 +139,7 @@ class Plan:
             settings = self.providers[server.provider].settings
             assert settings
             settings.build(server.values | {settings.login_field: self.logins(server)[0]}, str)
-        except (ConfigError, KeyError):
+        except ConfigError, KeyError:
             return False
         return True
 

@@ -90,7 +90,7 @@ def typed(provider: str, text: str) -> Server:
         parts = urlsplit(text if "://" in text else f"//{text}")
         values: Values = {"host": parts.hostname or "", **_IMAP_SCHEMES[parts.scheme]}
         values |= {"port": parts.port} if parts.port else {}
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise InvalidInput(
             "The mail server must look like imap.example.org or imap.example.org:993."
         ) from None

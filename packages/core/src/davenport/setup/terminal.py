@@ -6,15 +6,13 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import typer
 
 from davenport.confirm.loopback import has_browser
 from davenport.errors import InvalidInput, NotConfigured
 from davenport.untrusted import clean
-
-T = TypeVar("T")
 
 
 def say(text: str = "") -> None:
@@ -45,7 +43,7 @@ class Terminal:
     def attach(cls, yes: bool) -> Self:
         return cls(sys.stdin.isatty() and not yes, yes)
 
-    def ask(self, question: str, flag: str, parse: Callable[[str], T], default: str = "") -> T:
+    def ask[T](self, question: str, flag: str, parse: Callable[[str], T], default: str = "") -> T:
         """Repeated until `parse` takes the answer."""
         if not self.interactive:
             if not default:
@@ -57,7 +55,7 @@ class Terminal:
             except (InvalidInput, NotConfigured) as error:
                 explain(str(error))
 
-    def offer(self, question: str, parse: Callable[[str], T]) -> T | None:
+    def offer[T](self, question: str, parse: Callable[[str], T]) -> T | None:
         """Like `ask`, but no answer is an answer."""
         while self.interactive and (text := typer.prompt(question, "", show_default=False).strip()):
             try:

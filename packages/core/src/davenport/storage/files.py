@@ -128,7 +128,7 @@ class FolderFiles(Files):
     def _read(self, path: Path) -> bytes:
         try:
             seen = path.lstat()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise NotFound(f"There is no such file in {self._folder}.") from None
         if stat.S_ISREG(seen.st_mode):
             check_size(seen.st_size)

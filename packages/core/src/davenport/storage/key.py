@@ -98,7 +98,7 @@ def _note(home: Home) -> Path:
 def _record(home: Home) -> dict[str, str]:
     try:
         return dict(json.loads(_note(home).read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise NotConfigured(
             "The file key.json in the config folder is damaged. Restore it; or run `davenport "
             "forget --all` to start afresh."

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import sqlcipher3
 from filelock import FileLock
@@ -19,7 +19,6 @@ from davenport.ids import digest
 from davenport.storage.disk import ADVICE
 from davenport.storage.key import Key
 
-T = TypeVar("T")
 Database = sqlite3.Connection  # sqlcipher3 has the same interface, but no types.
 
 _DAMAGED = ("not a database", "corrupt")
@@ -61,10 +60,10 @@ class Mirror:
         self._inode: int | None = None
         self._generation = ""
 
-    async def read(self, query: Callable[[Database], T]) -> T:
+    async def read[T](self, query: Callable[[Database], T]) -> T:
         return await self._run(self._reading, "BEGIN", query)
 
-    async def write(self, update: Callable[[Database], T]) -> T:
+    async def write[T](self, update: Callable[[Database], T]) -> T:
         return await self._run(self._writing, "BEGIN IMMEDIATE", update)
 
     async def generation(self) -> str:
@@ -75,12 +74,12 @@ class Mirror:
         self.lost = True
         await asyncio.to_thread(self._close)
 
-    async def _run(self, lane: _Lane, begin: str, work: Callable[[Database], T]) -> T:
+    async def _run[T](self, lane: _Lane, begin: str, work: Callable[[Database], T]) -> T:
         key = await self._key() if self._path else None
         async with lane.turn:
             return await asyncio.to_thread(self._transact, lane, key, begin, work)
 
-    def _transact(
+    def _transact[T](
         self, lane: _Lane, key: Key | None, begin: str, work: Callable[[Database], T]
     ) -> T:
         with lane.in_use:

@@ -1,7 +1,5 @@
 """Small lasting documents of one kind and one person, sealed in the state database."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

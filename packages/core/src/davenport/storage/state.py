@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -19,8 +19,6 @@ from davenport.storage import tables
 from davenport.storage.journal import KEPT_SECONDS, Journal
 from davenport.storage.key import Key
 from davenport.storage.record_table import RecordTable
-
-T = TypeVar("T")
 
 _SWEEP_SECONDS = 600
 _MIGRATION_LOCK = 0x44617665  # Any number that PostgreSQL's other users do not take.
@@ -44,11 +42,11 @@ class State:
         except (DBAPIError, OSError) as error:
             raise _unusable(error) from None
 
-    async def run(self, work: Callable[..., T], *arguments: object) -> T:
+    async def run[T](self, work: Callable[..., T], *arguments: object) -> T:
         """Call `work(connection, *arguments)` in one transaction, in a thread."""
         return await asyncio.to_thread(self._transact, self.engine, work, arguments)
 
-    async def read(self, work: Callable[..., T], *arguments: object) -> T:
+    async def read[T](self, work: Callable[..., T], *arguments: object) -> T:
         """Like `run`, for work that writes nothing, and so need not wait for its turn."""
         return await asyncio.to_thread(self._transact, self._reading, work, arguments)
 
@@ -61,7 +59,9 @@ class State:
             self._pay()
         self.engine.dispose()
 
-    def _transact(self, engine: sa.Engine, work: Callable[..., T], given: tuple[object, ...]) -> T:
+    def _transact[T](
+        self, engine: sa.Engine, work: Callable[..., T], given: tuple[object, ...]
+    ) -> T:
         with suppress(DBAPIError):  # A full disk can still be read.
             self._pay()
             self._sweep()
@@ -133,7 +133,7 @@ def _sqlite(file: Path) -> sa.Engine:
 def _postgresql(text: str) -> sa.Engine:
     try:
         url = sa.make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise ConfigError("DAVENPORT_DATABASE_URL must look like postgresql://user@host/database.")

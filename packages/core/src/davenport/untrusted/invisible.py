@@ -75,7 +75,7 @@ def _invisible() -> re.Pattern[str]:
 
 
 @cache
-def _needed_or_not() -> "regex.Pattern[str]":
+def _needed_or_not() -> regex.Pattern[str]:
     """Matches each character that is sometimes needed; group 1 holds it where it is.
 
     Every context is a visible neighbour, so removals never change a verdict to keep.

@@ -21,7 +21,7 @@ class Fence:
     nonce: str
 
     @classmethod
-    def draw(cls, unlike: "Fence | None" = None) -> "Fence":
+    def draw(cls, unlike: Fence | None = None) -> Fence:
         """A new fence, which the one that it will be nested with cannot close."""
         while (fence := cls(str(100_000 + secrets.randbelow(900_000)))) == unlike:
             pass

@@ -62,7 +62,7 @@ class Request:
             return {}
 
     @cached_property
-    def arguments(self) -> "Arguments":
+    def arguments(self) -> Arguments:
         body = self.body if isinstance(self.body, dict) else {}
         return Arguments(dict(parse_qsl(self.query)) | body)
 

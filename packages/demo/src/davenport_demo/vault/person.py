@@ -86,7 +86,7 @@ class VaultUser:
         with self._lock:
             self._writes(item_id).restore(Arguments({"id": item_id}))
 
-    def share(self, item_id: str, receiver: "VaultUser", *, editable: bool = False) -> str:
+    def share(self, item_id: str, receiver: VaultUser, *, editable: bool = False) -> str:
         """Share an entry, run the server's job, and return the id of the receiver's copy."""
         asked = Arguments({"password": item_id, "receiver": receiver.name, "editable": editable})
         with self._lock:

@@ -1,7 +1,5 @@
 """One user's passwords, folders, tags and settings. Every write adds a revision."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Iterator

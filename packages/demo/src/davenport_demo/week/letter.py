@@ -30,7 +30,7 @@ class Letter:
     headers: tuple[tuple[str, str], ...] = ()
     flags: str = r"\Seen"
     folder: str = "INBOX"
-    parent: "Letter | None" = None
+    parent: Letter | None = None
 
     @property
     def message_id(self) -> str:
@@ -40,7 +40,7 @@ class Letter:
     def references(self) -> tuple[str, ...]:
         return (*self.parent.references, self.parent.message_id) if self.parent else ()
 
-    def reply(self, date: datetime, text: str, flags: str = r"\Seen") -> "Letter":
+    def reply(self, date: datetime, text: str, flags: str = r"\Seen") -> Letter:
         quote = indent(self.text, "> ", lambda _: True)
         return Letter(
             date,

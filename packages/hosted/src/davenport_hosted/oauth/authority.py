@@ -79,7 +79,7 @@ class Authority(OAuthAuthorizationServerProvider[Code, Refresh, Access]):
         """None unless `authorize` sealed it, and recently."""
         try:
             opened = self._key.unseal(base64.urlsafe_b64decode(sealed + "=="), _SEALED_FOR)
-        except (ValueError, NotConfigured):
+        except ValueError, NotConfigured:
             return None
         client_id, params, expires = opened
         if time.time() > expires or not (client := await self._clients.get(client_id)):

@@ -33,7 +33,7 @@ _FORM_BYTES = 16 << 10
 class Guest:
     """One request of anybody's."""
 
-    site: "Site"
+    site: Site
     request: Request
     cookie: str
     form: FormData = field(default_factory=FormData, kw_only=True)

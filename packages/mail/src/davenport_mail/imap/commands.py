@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TypeAlias
 
 from davenport import InvalidInput
 
@@ -32,7 +31,7 @@ class Literal(bytes):
     """Data that the grammar allows in no other form, such as a message."""
 
 
-Argument: TypeAlias = "str | bytes | int | date | tuple[Argument, ...]"
+type Argument = str | bytes | int | date | tuple[Argument, ...]
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Fetched:
     def received(self) -> datetime:
         try:
             moment = parsedate_to_datetime(self.items[b"INTERNALDATE"].decode())
-        except (KeyError, AttributeError, ValueError, OverflowError):
+        except KeyError, AttributeError, ValueError, OverflowError:
             return _EPOCH
         return moment.replace(tzinfo=moment.tzinfo or UTC)
 

@@ -9,7 +9,6 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TypeVar
 
 from davenport import Unreachable, quoted
 from davenport_mail.imap.commands import Atom, Command, command
@@ -18,8 +17,6 @@ from davenport_mail.imap.pool import Dropped, Pool
 from davenport_mail.imap.protocol import Protocol
 from davenport_mail.imap.responses import Reply, Response
 from davenport_mail.imap.visits import Fetch, Status, Visit, Visited
-
-T = TypeVar("T")
 
 ATTEMPTS = 3
 MAX_BACKOFF_SECONDS = 10
@@ -115,7 +112,7 @@ class Reader:
 
         return await self._retrying(ask)
 
-    async def _retrying(self, ask: Callable[[Protocol], Awaitable[tuple[list[Reply], T]]]) -> T:
+    async def _retrying[T](self, ask: Callable[[Protocol], Awaitable[tuple[list[Reply], T]]]) -> T:
         for attempt in range(ATTEMPTS):
             try:
                 async with self._pool.connection() as connection:

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from itertools import batched
 
 from davenport_mail.imap.commands import Atom
-
-T = TypeVar("T")
 
 MAX_UID = 2**32 - 1
 PER_COMMAND = 500
@@ -31,5 +29,5 @@ def uid_ranges(text: bytes) -> list[range]:
     return [range(low, high + 1) for low, high in ends]
 
 
-def batches(items: Sequence[T], size: int = PER_COMMAND) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
+def batches(uids: Iterable[int]) -> Iterator[Sequence[int]]:
+    return batched(uids, PER_COMMAND, strict=False)

@@ -116,7 +116,7 @@ class Writer:
 async def _send(connection: Protocol, *commands: Command) -> list[Reply]:
     try:
         replies = await connection.run(commands)
-    except (OSError, ProtocolError):
+    except OSError, ProtocolError:
         raise OutcomeUnknown("The mail server's answer was lost.") from None
     if any(not reply.ok and reply.done.code[0] in _BREAKDOWNS for reply in replies):
         raise OutcomeUnknown("The mail server failed while it was writing.")

@@ -1,6 +1,6 @@
 """Address lists. They are split before they are decoded, since a name may hide a comma.
 
-`email.utils.getaddresses` is not used: since Python 3.11.10 one flaw empties the whole list.
+`email.utils.getaddresses` is not used: one flaw empties the whole list.
 """
 
 import re

@@ -73,7 +73,7 @@ def _addresses(fields: Fields, name: str) -> tuple[Address, ...]:
 def _date(value: str) -> datetime | None:
     try:
         date = parsedate_to_datetime(_COMMENT.sub(" ", value[:200]))
-    except (ValueError, IndexError, OverflowError):
+    except ValueError, IndexError, OverflowError:
         return None
     return date.replace(tzinfo=date.tzinfo or UTC) if date.year in _YEARS else None
 

@@ -58,7 +58,7 @@ class Part:
 @dataclass(frozen=True, slots=True)
 class Multipart:
     subtype: str
-    children: tuple["Part | Multipart", ...]
+    children: tuple[Part | Multipart, ...]
     cut: bool = False
     """Children past MAX_DEPTH or MAX_PARTS are missing."""
 

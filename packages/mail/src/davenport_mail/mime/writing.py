@@ -48,7 +48,7 @@ class Entity:
     def __bytes__(self) -> bytes:
         return b"".join(line + b"\r\n" for _, line in self.fields) + b"\r\n" + self.content
 
-    def with_fields(self, values: Mapping[str, str]) -> "Entity":
+    def with_fields(self, values: Mapping[str, str]) -> Entity:
         """With these encoded values in place of any of the same name. An empty one removes."""
         replaced = {name.lower() for name in values}
         kept = [field for field in self.fields if field[0] not in replaced]
@@ -58,12 +58,12 @@ class Entity:
         return Entity((*kept, *new), self.content)
 
     @property
-    def payload(self) -> "Entity":
+    def payload(self) -> Entity:
         """A message's content as a part, without who it is from and to."""
         fields = tuple(field for field in self.fields if field[0].startswith("content-"))
         return Entity(fields, self.content)
 
-    def with_payload(self, part: "Entity") -> "Entity":
+    def with_payload(self, part: Entity) -> Entity:
         envelope = [field for field in self.fields if not field[0].startswith("content-")]
         return Entity((*envelope, *part.fields), part.content)
 

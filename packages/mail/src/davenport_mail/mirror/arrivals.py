@@ -1,7 +1,5 @@
 """What rules ask of the mirror: the order of arrival, and a few facts of the header."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

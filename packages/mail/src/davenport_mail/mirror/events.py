@@ -1,7 +1,5 @@
 """The log of additions, changes and removals that `changes_since` reads."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Brings one folder's UIDs and flags in step with the server."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field

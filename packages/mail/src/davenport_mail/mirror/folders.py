@@ -1,7 +1,5 @@
 """The folders in the mirror, and how far each is in step with the server."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Stores headers and texts, and tells which are still missing."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Single numbers that all processes share, such as when the server was last checked."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:

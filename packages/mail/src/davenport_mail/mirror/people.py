@@ -1,7 +1,5 @@
 """What the mirror knows of people: who writes, who is written to, and under which names."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Which of the mirrored messages meet the criteria, newest first."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Sequence

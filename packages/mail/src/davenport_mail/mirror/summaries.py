@@ -1,7 +1,5 @@
 """Messages as lists show them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta

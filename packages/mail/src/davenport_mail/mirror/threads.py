@@ -1,7 +1,5 @@
 """Threads: the messages that Message-ID, References and In-Reply-To connect."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

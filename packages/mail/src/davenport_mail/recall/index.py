@@ -1,7 +1,5 @@
 """Takes one account's messages through the stages, in small batches that any process may do."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from functools import partial

@@ -1,7 +1,5 @@
 """The one model of this process, and the low-priority thread in which it reads mail."""
 
-from __future__ import annotations
-
 import logging
 import os
 import sys

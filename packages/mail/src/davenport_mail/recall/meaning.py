@@ -1,7 +1,5 @@
 """Ranking with a model: candidates by vector and by BM25, each scored on five signals."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Answers one query in one account, with whatever stages its messages have reached."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Recall's tables in the mail mirror. Their rows go when their message goes."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from itertools import batched
 
 from davenport import Change, Records
 from davenport_mail.rules.rule import Position, Rule
@@ -32,12 +33,11 @@ class Pass:
     messages: int = 0
     drafts: int = 0
 
-    async def changes(self) -> AsyncGenerator[Change, None]:
+    async def changes(self) -> AsyncGenerator[Change]:
         stored = await self.notes.get(_POSITION)
         positions = [self.rules[0].start, *([Position(**stored)] if stored else [])]
         new = await self.view.whats_new(positions)
-        for at in range(0, len(new), BATCH):
-            batch = new[at : at + BATCH]
+        for batch in batched(new, BATCH, strict=False):
             for arrival in await self.view.read_headers(batch):
                 matching = [rule for rule in self.rules if _applies(rule, arrival)]
                 if not matching or (note := await self.notes.get(arrival.identity)) == _DONE:

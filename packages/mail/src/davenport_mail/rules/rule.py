@@ -27,7 +27,7 @@ class Conditions:
     from_domains: Entries = ()
     subject_words: Entries = ()
 
-    def checked(self) -> "Conditions":
+    def checked(self) -> Conditions:
         tidied = Conditions(
             _valid(
                 [_NAMED.sub(r"\1", a) for a in self.from_addresses],

@@ -1,7 +1,5 @@
 """Shows which recent mail some conditions would have matched."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport_mail import finding

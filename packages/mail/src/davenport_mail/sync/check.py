@@ -1,7 +1,5 @@
 """The check before every read: one round trip if nothing changed and the server has CONDSTORE."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence

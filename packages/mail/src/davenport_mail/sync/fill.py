@@ -1,7 +1,5 @@
 """Fills the mirror, newest first, in one process at a time. What is missing is where it resumes."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import Counter

@@ -1,7 +1,5 @@
 """Loads given messages into the mirror: their headers and, if wanted, the parts that are text."""
 
-from __future__ import annotations
-
 import asyncio
 import zlib
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Tools that open, save and stage files."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 from annotated_types import Ge, MaxLen

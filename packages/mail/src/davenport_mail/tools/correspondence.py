@@ -1,7 +1,5 @@
 """Who writes and who is waiting; and mail's part in `briefing`, `person` and `search`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import chain

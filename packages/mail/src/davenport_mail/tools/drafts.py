@@ -1,7 +1,5 @@
 """Tools that write drafts. Sending is left to the person."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 from davenport import Accounts, Asks, Change, Spread

@@ -1,7 +1,5 @@
 """Listing folders and finding messages."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated

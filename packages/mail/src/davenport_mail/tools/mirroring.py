@@ -1,7 +1,5 @@
 """Mail's part in `status`, `davenport sync` and `changes_since`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import topics

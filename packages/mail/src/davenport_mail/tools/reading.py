@@ -1,7 +1,5 @@
 """Tools that read what messages hold."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 from annotated_types import Ge, MaxLen

@@ -1,7 +1,5 @@
 """Ranked search by meaning."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING

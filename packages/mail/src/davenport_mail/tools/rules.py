@@ -1,7 +1,5 @@
 """Rules: their tools, and the job that runs them."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncGenerator
 from datetime import UTC, datetime
 from itertools import chain
@@ -86,7 +84,7 @@ async def remove_rule(mails: Accounts[Mailbox], id: str) -> Change:
 
 
 @provider.job(seconds=15 * 60, needs="mail_add_rule")
-async def mail_rules(mails: Accounts[Mailbox]) -> AsyncGenerator[Change, None]:
+async def mail_rules(mails: Accounts[Mailbox]) -> AsyncGenerator[Change]:
     from davenport_mail.rules.job import Pass
     from davenport_mail.rules.keeping import rules_of
     from davenport_mail.rules.view import view_of

@@ -1,7 +1,5 @@
 """Marking and moving messages, and making folders."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 

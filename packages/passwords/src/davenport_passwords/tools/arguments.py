@@ -1,7 +1,5 @@
 """What the write tools take, and the API's fields that follow from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any

@@ -1,7 +1,5 @@
 """Creating, changing, trashing and restoring entries, and undoing any write to a vault."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 

@@ -1,7 +1,5 @@
 """Lists and searches. They give metadata, and never a secret."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated

@@ -1,7 +1,5 @@
 """The vault's folders."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Accounts, Asks, Change, Paging

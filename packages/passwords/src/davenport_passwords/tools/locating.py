@@ -1,7 +1,5 @@
 """Finds the account that an entry or a folder belongs to."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from davenport import Accounts

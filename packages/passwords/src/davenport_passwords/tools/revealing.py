@@ -1,7 +1,5 @@
 """The two ways out for a secret. Each needs a person's yes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial

@@ -23,11 +23,11 @@ class Colour(NamedTuple):
     blue: float
     alpha: float = 1.0
 
-    def over(self, below: "Colour", opacity: float = 1.0) -> "Colour":
+    def over(self, below: Colour, opacity: float = 1.0) -> Colour:
         alpha = self.alpha * opacity
         return Colour(*(a * alpha + b * (1 - alpha) for a, b in zip(self[:3], below, strict=False)))
 
-    def distance(self, other: "Colour") -> float:
+    def distance(self, other: Colour) -> float:
         return max(abs(a - b) for a, b in zip(self[:3], other, strict=False))
 
 
