@@ -46,7 +46,9 @@ class TlsRadicale(Radicale):
 
 def _serve(plain_port, tls_port):
     Path("pid").write_text(str(os.getpid()))
-    mounted = PathInfoDispatcher(dict.fromkeys(_MOUNTS, dav_application(Path.cwd())))
+    # The peers fetch a whole address book in one report, which is past Radicale's usual 10 MB.
+    application = dav_application(Path.cwd(), reporting={"max_expand_occurrence_size": "0"})
+    mounted = PathInfoDispatcher(dict.fromkeys(_MOUNTS, application))
     server = WsgiServer((HOST, tls_port), mounted, request_queue_size=128, timeout=300)
     server.keep_alive_conn_limit = 100  # Past its usual 10, everyone reconnects for each request.
     server.ssl_adapter = BuiltinSSLAdapter("server.pem", "server.pem")

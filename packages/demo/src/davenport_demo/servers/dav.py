@@ -30,7 +30,7 @@ def add_collection(
         (collection / name).write_bytes(data)
 
 
-def dav_application(folder: Path) -> WSGIApplication:
+def dav_application(folder: Path, **sections: dict[str, str]) -> WSGIApplication:
     silence("radicale")
     (folder / "users").touch()
     settings = config.load()
@@ -43,6 +43,7 @@ def dav_application(folder: Path) -> WSGIApplication:
                 "delay": "0",
             },
             "storage": {"filesystem_folder": str(folder), "filesystem_fsync": "False"},
+            **sections,
         },
         "Davenport",
     )
