@@ -23,8 +23,9 @@ class Match:
 
     @property
     def fastest(self):
+        """Of the correct peers, or else of all."""
         fair = [name for name, each in self.peers.items() if _is_correct(each)]
-        return min(fair, key=lambda name: self.peers[name]["ms"])
+        return min(fair or self.peers, key=lambda name: self.peers[name]["ms"])
 
     @property
     def best(self):
@@ -38,7 +39,7 @@ class Match:
     def tersest(self):
         """A stale answer is as long as a fresh one, so it counts here."""
         right = [name for name, each in self.peers.items() if each["right"]]
-        return min(right, key=lambda name: self.peers[name]["tokens"])
+        return min(right or self.peers, key=lambda name: self.peers[name]["tokens"])
 
     @property
     def token_ratio(self):
