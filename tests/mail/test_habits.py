@@ -166,7 +166,7 @@ async def test_many_calls_in_many_servers_share_three_connections(dovecot):
             finds = [d.plain("mail_find", folder="inbox") for d in servers for _ in range(4)]
             calls, most = asyncio.gather(*finds), 0
             while not calls.done():
-                most = max(most, len(proxy._writers))
+                most = max(most, proxy.still_open)
                 await asyncio.sleep(0.005)
             assert all(subjects(found) == ["Hello"] for found in await calls)
     assert most <= 3

@@ -28,7 +28,7 @@ class Proxy:
         self.down = False
         self._target = target
         self._env_at = env_at
-        self._writers = set()
+        self._clients = {}
         self._asked = self._answered = 0
         self.reset()
 
@@ -43,7 +43,10 @@ class Proxy:
 
     @property
     def still_open(self):
-        return len(self._writers)
+        """As the clients see it: a close reaches the server only after the latency."""
+        return sum(
+            not (reader.at_eof() or reader.exception()) for reader in [*self._clients.values()]
+        )
 
     @property
     def bytes_up(self):
@@ -70,7 +73,7 @@ class Proxy:
         self._stack.close()
 
     def _cut(self):
-        for writer in self._writers:
+        for writer in self._clients:
             writer.transport.abort()
 
     async def _serve(self, from_client, to_client):
@@ -78,7 +81,7 @@ class Proxy:
             to_client.transport.abort()
             return
         self.connections += 1
-        self._writers.add(to_client)
+        self._clients[to_client] = from_client
         link = _Link(self._answered)
         with suppress(OSError, asyncio.CancelledError):
             await asyncio.sleep(self.latency)
@@ -87,7 +90,7 @@ class Proxy:
                 self._pump(from_client, to_server, lambda data: self._request(link, data)),
                 self._pump(from_server, to_client, lambda data: self._answer(link, data)),
             )
-        self._writers.discard(to_client)
+        del self._clients[to_client]
         to_client.close()
 
     def _request(self, link, data):
