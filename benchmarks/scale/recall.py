@@ -26,6 +26,12 @@ ROUGH_SECONDS = 60
 """After the words are indexed, by when every message also has a rough vector."""
 
 
+class QuickDovecot(Dovecot):
+    """Dovecot assumes that nobody else changes its files, so a folder's status costs it little."""
+
+    more_config = "maildir_very_dirty_syncs = yes"
+
+
 async def timed(call: Awaitable[object]) -> float:
     start = time.perf_counter()
     await call
@@ -60,9 +66,11 @@ async def measure(env: dict[str, str], queries: list[str]) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000)
-    count = parser.parse_args().messages
+    parser.add_argument("--quick-server", action="store_true", help=QuickDovecot.__doc__)
+    options = parser.parse_args()
+    count, dovecot = options.messages, QuickDovecot if options.quick_server else Dovecot
     mail, queries = read_corpus(Path(os.environ["DAVENPORT_TEST_DATA"]))
-    with Dovecot() as server, server.account() as account, tempfile.TemporaryDirectory() as home:
+    with dovecot() as server, server.account() as account, tempfile.TemporaryDirectory() as home:
         account.seed(map(as_message, islice(cycle(mail), count)))
         env = account.env | {"DAVENPORT_HOME": home, "DAVENPORT_KEY": secrets.token_hex()}
         mirror_only = os.environ | env | {"DAVENPORT_DENY_TOOLS": "mail_recall"}
