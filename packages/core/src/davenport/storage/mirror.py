@@ -140,6 +140,8 @@ class Mirror:
                     "cipher_log_level = NONE",
                     "journal_mode = WAL",
                     "synchronous = NORMAL",
+                    "secure_delete = FAST",  # Or each index merge encrypts pages of zeros.
+                    "wal_autocheckpoint = 8000",  # Pages: several batches of a fill.
                     f"cache_size = -{self._cache_kilobytes}",
                 ],
             )

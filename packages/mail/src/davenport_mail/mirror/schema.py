@@ -107,6 +107,10 @@ CREATE VIRTUAL TABLE header_index USING fts5 (
 CREATE VIRTUAL TABLE text_index USING fts5 (
     body, content = '', contentless_delete = 1, tokenize = 'trigram case_sensitive 1'
 );
+-- A segment for each batch, merged less often: merging is much of what a fill costs.
+INSERT INTO text_index (text_index, rank)
+VALUES ('hashsize', 8388608), ('automerge', 16), ('crisismerge', 32);
+INSERT INTO header_index (header_index, rank) VALUES ('automerge', 16), ('crisismerge', 32);
 CREATE VIRTUAL TABLE header_index_terms USING fts5vocab (header_index, instance);
 CREATE VIRTUAL TABLE text_index_terms USING fts5vocab (text_index, instance);
 CREATE TRIGGER unindex AFTER DELETE ON messages BEGIN

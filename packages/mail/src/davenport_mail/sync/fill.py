@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from davenport import Account, Unreachable, counted, topics
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from davenport import Database
 
 BATCH = 500
+BATCHES_AT_ONCE = 2
+"""One is fetched and parsed while the other is written."""
 BATCHES_PER_TURN = 20
 """After a first turn of one batch. Opening another large folder is dear."""
 HEADER_BATCHES_PER_TEXT_BATCH = 4
@@ -119,13 +122,23 @@ class Filler:
 
     async def _fill(self, folders: Sequence[Folder]) -> None:
         headers, texts = _Sweep(list(folders), texts=False), _Sweep(list(folders), texts=True)
-        while headers.folders or texts.folders:
-            if await self._used_up():
-                texts.folders.clear()
-            for sweep in (texts, *[headers] * HEADER_BATCHES_PER_TEXT_BATCH):
-                if sweep.folders:
-                    batch = await self._mirror.read(sweep.next_batch)
+        turns = cycle([texts, *[headers] * HEADER_BATCHES_PER_TEXT_BATCH])
+
+        async def work() -> None:
+            while headers.folders or texts.folders:
+                if (sweep := next(turns)).texts and await self._used_up():
+                    sweep.folders.clear()
+                if sweep.folders and (batch := await self._mirror.read(sweep.next_batch)):
                     await self._loader.load(batch, texts=sweep.texts)
+
+        # One at a time where each batch must first be counted against an allowance.
+        at_once = 1 if GMAIL in self._loader.server.capabilities else BATCHES_AT_ONCE
+        workers = [asyncio.create_task(work()) for _ in range(at_once)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
 
     async def _used_up(self) -> bool:
         """Count what was downloaded against today's allowance."""
