@@ -100,9 +100,10 @@ def _stall(stage):
 
 def _await_mirror(davenport):
     until = time.monotonic() + _FILL_SECONDS
-    while not davenport.call("search", {"query": "budget"}).data.get("complete", True):
-        assert time.monotonic() < until, "The mirror did not fill"
-        time.sleep(2)
+    for tool in ("search", "mail_recall"):
+        while not davenport.call(tool, {"query": "budget"}).data.get("complete", True):
+            assert time.monotonic() < until, "The mirror did not fill"
+            time.sleep(2)
 
 
 class _Learner:

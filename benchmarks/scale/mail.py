@@ -1,7 +1,8 @@
 """Mail at scale, on Dovecot over loopback: `python -m benchmarks.scale.mail [--messages N]`.
 
 Prints JSON. The mail is generated: about 1.3 KB of Zipf-distributed words each, one in five also
-as HTML, one in twenty with a file. Dovecot has not indexed any header when the first call comes.
+as HTML, one in twenty with a file. Both first answers are a new process's, with no mirror; at the
+earlier one Dovecot has never opened the folder either.
 """
 
 import argparse
@@ -126,6 +127,7 @@ def main() -> None:
         env["DAVENPORT_DENY_TOOLS"] = "mail_recall"  # Its index has a benchmark of its own.
         figures = {
             "messages": count,
+            "first_answer_new_server": asyncio.run(first_answer(env)),
             "first_answer": asyncio.run(first_answer(env)),
             "fill": fill(env, count),
             "warm_find": asyncio.run(warm_finds(env)),
