@@ -43,7 +43,8 @@ class Index:
         loading = self._load()
         if first:
             await asyncio.wait([loading], timeout=MODEL_SECONDS)
-        behind = await self._mirror.read(partial(store.count_below, stage=self._last_stage))
+        count = partial(store.count_below, stage=self._last_stage, most=BATCH[Stage.FINE] + 1)
+        behind = await self._mirror.read(count)
         if not behind:
             return
         busy = self._background and not self._background.done()

@@ -18,6 +18,7 @@ from davenport_mail.results.recall import Recalled
 if TYPE_CHECKING:
     from davenport import Database
     from davenport_mail.mailbox import Mailbox
+    from davenport_mail.recall.meaning import Query
 
 FEW = 500
 """So many unmirrored messages are loaded for the call; more are a gap."""
@@ -35,11 +36,15 @@ class Ranking:
 
 
 async def recall(mail: Mailbox, text: str, criteria: Criteria, limit: int) -> Ranking:
-    scope = await mail.check()
+    async def embedded() -> Query | None:
+        meaning = mail.recall_index.meaning
+        return await asyncio.to_thread(meaning.query, text) if meaning else None
+
+    scope, query = await asyncio.gather(mail.check(), embedded())
     await _load_missing(mail, scope)
     await mail.recall_index.catch_up()
+    query = query or await embedded()  # The model may have loaded just now.
     meaning, terms = mail.recall_index.meaning, words.terms_of(text)
-    query = await asyncio.to_thread(meaning.query, text) if meaning else None
     zone = mail.account.timezone
 
     def rank(db: Database) -> Ranking:

@@ -92,9 +92,9 @@ def count(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM recall_stages").fetchone()[0])
 
 
-def count_below(db: Database, stage: Stage) -> int:
-    query = "SELECT count(*) FROM recall_stages WHERE stage < ?"
-    return int(db.execute(query, [int(stage)]).fetchone()[0])
+def count_below(db: Database, stage: Stage, most: int = -1) -> int:
+    query = "SELECT count(*) FROM (SELECT 1 FROM recall_stages WHERE stage < ? LIMIT ?)"
+    return int(db.execute(query, [int(stage), most]).fetchone()[0])
 
 
 def texts(db: Database, rows: Sequence[int]) -> list[Text]:
