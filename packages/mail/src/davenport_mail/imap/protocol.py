@@ -5,8 +5,11 @@ routing loses responses, allows no pipelining and logs what passes. Both are rep
 """
 
 import asyncio
+import socket
 import ssl
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aioimaplib import IMAP4ClientProtocol
@@ -134,6 +137,11 @@ class Protocol(IMAP4ClientProtocol):  # type: ignore[misc]
         if self._failure:
             raise self._failure
         self.transport.write(data)
+        if sys.platform == "linux":
+            # Cyrus holds back its second answer until we acknowledge the first, 40 ms late.
+            with suppress(OSError, AttributeError):  # It may just have closed.
+                tcp = self.transport.get_extra_info("socket")
+                tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     async def _hear(self) -> None:
         if self._failure:
