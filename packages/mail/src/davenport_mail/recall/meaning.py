@@ -1,7 +1,7 @@
 """Ranking with a model: candidates by vector and by BM25, each scored on five signals."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,6 +31,8 @@ _SLOPE, _USUAL_OFFSET = 0.3, 0.2
 class Query:
     tokens: Tokens
     vector: Floats
+    cosines: Cosines | None = None
+    """As far as they were worked out ahead."""
 
 
 class Meaning:
@@ -42,6 +44,13 @@ class Meaning:
 
     def query(self, text: str) -> Query:
         return Query(np.unique(self.model.tokens(text)), self.model.embed(text))
+
+    def look_ahead(self, db: Database, query: Query) -> Query:
+        """Compare it with the vectors that are here, while the server is asked for news."""
+        if not (rarity := store.rarity(db, self.model.identity)) or not query.tokens.size:
+            return query
+        rough = self._rough(query.tokens, self._weights(rarity))
+        return replace(query, cosines=self._loaded(db).cosines(rough, query.vector, None))
 
     def add_rough(self, db: Database, batch: Sequence[Text]) -> None:
         rarity = self._adopted(db)
@@ -79,7 +88,7 @@ class Meaning:
             return None
         weights = self._weights(rarity)
         rough_query = self._rough(query.tokens, weights)
-        cosines = self._loaded(db).cosines(rough_query, query.vector)
+        cosines = self._loaded(db).cosines(rough_query, query.vector, query.cosines)
         rows = list({*list(bm25)[:CANDIDATES], *_nearest(db, scope, among, cosines)})
         if not rows:
             return {}

@@ -37,8 +37,10 @@ class Ranking:
 
 async def recall(mail: Mailbox, text: str, criteria: Criteria, limit: int) -> Ranking:
     async def embedded() -> Query | None:
-        meaning = mail.recall_index.meaning
-        return await asyncio.to_thread(meaning.query, text) if meaning else None
+        if not (meaning := mail.recall_index.meaning):
+            return None
+        query = await asyncio.to_thread(meaning.query, text)
+        return await mail.mirror.read(lambda db: meaning.look_ahead(db, query))
 
     scope, query = await asyncio.gather(mail.check(), embedded())
     await _load_missing(mail, scope)

@@ -21,6 +21,7 @@ class _Chunk:
     rows: NDArray[np.int64]
     fine: NDArray[np.bool_]
     matrix: NDArray[np.int8]
+    serials: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Cosines:
     values: Floats
     """-1 where there is no vector."""
     fine: NDArray[np.bool_]
+    serial: int
+    """Of the last vector that was compared."""
 
 
 class Vectors:
@@ -42,7 +45,7 @@ class Vectors:
     def add(self, stored: list[tuple[int, int, int, bytes]]) -> None:
         serials, rows, fine, blobs = zip(*stored, strict=True)
         matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1)
-        new = _Chunk(np.array(rows), np.array(fine, bool), matrix)
+        new = _Chunk(np.array(rows), np.array(fine, bool), matrix, np.array(serials))
         if self._chunks and len(self._chunks[-1].rows) < CHUNK:
             last = self._chunks.pop()
             new = _Chunk(
@@ -59,9 +62,15 @@ class Vectors:
                 replaced[chunk.rows[chunk.fine]] = True
             self._chunks = [c for c in self._chunks if c.fine.any() or not replaced[c.rows].all()]
 
-    def cosines(self, rough: Floats, fine: Floats) -> Cosines:
-        found = Cosines(np.full(self._size, -1, np.float32), np.zeros(self._size, bool))
-        for chunk in self._chunks:  # Oldest first, so that a fine vector has the last word.
+    def cosines(self, rough: Floats, fine: Floats, earlier: Cosines | None) -> Cosines:
+        """With the `earlier` ones of the same query, only newer vectors are compared."""
+        size, done = self._size, earlier.serial if earlier else 0
+        found = Cosines(np.full(size, -1, np.float32), np.zeros(size, bool), self.serial)
+        if earlier:
+            found.values[: len(earlier.values)] = earlier.values
+            found.fine[: len(earlier.fine)] = earlier.fine
+        # Oldest first, so that a fine vector has the last word.
+        for chunk in (chunk for chunk in self._chunks if chunk.serials[-1] > done):
             for is_fine, query in ((False, rough), (True, fine)):
                 if (these := chunk.fine == is_fine).any():
                     # einsum converts as it goes, and starts no threads.
