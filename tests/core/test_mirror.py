@@ -89,3 +89,18 @@ async def test_a_read_joins_only_a_check_that_has_not_been_sent():
     await asyncio.sleep(0)
     answered.set()
     assert (await first, await later) == (0, [1] * 5)
+
+
+async def test_a_check_that_fails_after_its_caller_left_is_no_error_of_the_loop():
+    reported, left = [], asyncio.Event()
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: reported.append(context))
+
+    async def check():
+        await left.wait()
+        raise OSError
+
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(SharedCheck(check)(), 0.01)
+    left.set()
+    await asyncio.sleep(0.01)
+    assert reported == []

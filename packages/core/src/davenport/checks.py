@@ -23,7 +23,9 @@ class SharedCheck[T]:
             self._unsent = asyncio.create_task(self._run())
             self._runs.add(self._unsent)
             self._unsent.add_done_callback(self._forget)
-        value, gaps = await asyncio.shield(self._unsent)
+        run = self._unsent
+        await asyncio.wait([run])  # `shield` would log the failure of a run that nobody waits for.
+        value, gaps = run.result()
         for gap in gaps:
             report_gap(gap.reason, stale_since=gap.stale_since)
         return value
