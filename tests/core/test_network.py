@@ -5,6 +5,9 @@ import ssl
 import pytest
 import trustme
 
+from davenport import Credential
+from davenport.errors import MirrorLost
+from davenport.net.http import Http
 from davenport.net.origins import may_receive_credentials
 from tests.support.client import connect
 
@@ -96,3 +99,14 @@ async def test_a_certificate_is_checked_unless_trusted_or_waived(web, tmp_path):
     for extra in ({"DAVENPORT_CA_FILE": tmp_path / "ca.pem"}, {"PROBE_INSECURE_TLS": "true"}):
         async with connect(server.env | extra) as d:
             assert (await d.call("probe_fetch"))["values"] == ["ok"]
+
+
+async def test_a_request_of_a_closed_account_asks_for_the_call_to_run_again(radicale):
+    async def sign_in(attempt):
+        return await attempt(Credential(radicale.user, radicale.password))
+
+    http = Http(radicale.url, sign_in, ssl.create_default_context, False, lambda _: False)
+    assert (await http.read("OPTIONS", "")).status == 200
+    await http.close()
+    with pytest.raises(MirrorLost):
+        await http.read("OPTIONS", "")

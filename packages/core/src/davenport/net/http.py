@@ -17,7 +17,14 @@ from urllib.parse import urljoin, urlsplit
 import httpx
 
 from davenport.config.values import is_loopback
-from davenport.errors import AuthFailed, Forbidden, OutcomeUnknown, TooLarge, Unreachable
+from davenport.errors import (
+    AuthFailed,
+    Forbidden,
+    MirrorLost,
+    OutcomeUnknown,
+    TooLarge,
+    Unreachable,
+)
 from davenport.net.credentials import Credential
 from davenport.net.failures import unreachable
 from davenport.net.origins import may_receive_credentials
@@ -80,6 +87,7 @@ class Http:
         self._tls_context = tls_context
         self._redirects = redirects
         self._refuses_login = refuses_login
+        self._closed = False
         self._client: httpx.AsyncClient | None = None
         self._under_way: Counter[httpx.AsyncClient] = Counter()
 
@@ -142,6 +150,7 @@ class Http:
         return response
 
     async def close(self) -> None:
+        self._closed = True
         if self._client:
             await self._client.aclose()
 
@@ -150,6 +159,8 @@ class Http:
 
         httpx cannot close just those, so its client is replaced, and closed by its last request.
         """
+        if self._closed:
+            raise MirrorLost  # Its account was closed under this call, which can run again.
         if not self._client:
             self._client = _new_client(self._url, self._tls_context())
         client = self._client
