@@ -123,6 +123,9 @@ class Mirror:
             return self._connect(":memory:", [])
         try:
             return self._open_file(self._path, key)
+        except FileNotFoundError:  # It was deleted between being made and being opened.
+            self.lost = True
+            raise MirrorLost from None
         except OSError as error:
             raise self._unusable(error.strerror) from None
 
